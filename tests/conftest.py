@@ -1,0 +1,12 @@
+import os
+from pathlib import Path
+
+import pytest
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of real annotated video that CVCF_DATA names."""
+    if not os.environ.get("CVCF_DATA"):
+        pytest.skip("CVCF_DATA does not name a folder of annotated video")
+    return Path(os.environ["CVCF_DATA"]).resolve()
