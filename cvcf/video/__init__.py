@@ -1,0 +1,6 @@
+"""Frames from video files, image folders and cameras."""
+
+from cvcf.video.images import image_files, read_image
+from cvcf.video.reading import count_frames, frame_rate, read_frames
+
+__all__ = ["count_frames", "frame_rate", "image_files", "read_frames", "read_image"]
