@@ -1,6 +1,6 @@
 """Stream the frames of a video file, an image folder or a camera."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -14,7 +14,7 @@ _TEXT_CODEC = int.from_bytes(b"ansi", "little")  # FFmpeg plays a .txt file as a
 _READS_PAST_FAILURE = 300
 
 
-def read_frames(source: Path | int) -> Iterator[np.ndarray]:
+def read_frames(source: Path | int) -> Generator[np.ndarray, None, None]:
     """Yield the 8-bit BGR frames of a video file, an image folder or a camera index, one at a time.
 
     Yields at least one frame or raises. A truncated or damaged source raises ValueError after its last
