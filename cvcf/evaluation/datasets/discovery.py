@@ -1,0 +1,119 @@
+"""Walk a folder and recognise sequences from their layout, without reading them yet."""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+from cvcf.evaluation.datasets.alov import counterpart, read_alov
+from cvcf.evaluation.datasets.folders import read_groundtruth_folder, read_video
+from cvcf.evaluation.datasets.otb import read_otb_labels, read_otb_or_tlp
+from cvcf.evaluation.datasets.sources import FRAME_FOLDERS, VIDEO_SUFFIXES, files_in
+from cvcf.evaluation.datasets.uav123 import read_uav123
+from cvcf.evaluation.sequence import Sequence
+
+Reader = Callable[[str], Sequence]
+"""Reads one sequence and gives it the name passed."""
+_Found = list[tuple[Path, Reader]]
+
+_LABEL_SUFFIXES = (".txt", ".csv", ".tsv")
+_OTB_LABELS = re.compile(r"groundtruth_rect(\.\d+)?\.txt")
+_ATTRIBUTE_FOLDERS = {"truth": "../attributes", "anno": "att"}
+
+
+def find_sequences(root: Path) -> dict[str, Reader]:
+    """Each sequence's name and reader. A name is the path below the folder that holds all of them."""
+    root.stat()
+    root = root.resolve() if root.name in ("", "..") else root.absolute()
+    found = list(_walk(root, set())) if root.is_dir() else _of_file(root)
+    if not found and (labels := counterpart(root, f"{root.name}.ann")):
+        found = _of_file(labels)
+    if all(reader is _unlabelled for _, reader in found):
+        raise ValueError(
+            f"{root} holds no sequence: expected groundtruth_rect.txt, groundtruth.txt, .ann files, "
+            "UAV123's anno and data_seq folders, or a video beside a label file of the same name"
+        )
+    base = found[0][0].parent
+    while not all(base in place.parents for place, _ in found):
+        base = base.parent
+    readers: dict[str, Reader] = {}
+    for place, reader in found:
+        if readers.setdefault(place.relative_to(base).as_posix(), reader) is not reader:
+            raise ValueError(f"two sequences are both named {place}")
+    return readers
+
+
+def _walk(folder: Path, visited: set[Path]) -> Iterator[tuple[Path, Reader]]:
+    if folder.resolve() in visited or folder.name == "__MACOSX":
+        return
+    files = files_in(folder)
+    if "anno" in files and "data_seq" in files:
+        children = [files["anno"] / name.name for name in files_in(files["data_seq"]).values()]
+    elif own := _of_sequence_folder(folder, files):
+        yield from own
+        return
+    else:
+        yield from _of_loose_files(folder, files)
+        children = list(files.values())
+    for child in filter(Path.is_dir, children):
+        yield from _walk(child, visited | {folder.resolve()})
+
+
+def _of_sequence_folder(folder: Path, files: dict[str, Path]) -> _Found:
+    """What a folder holds if it is one video's, or one benchmark's list of label files."""
+    targets = {match[1] or "": path for name, path in files.items() if (match := _OTB_LABELS.fullmatch(name))}
+    if targets:
+        # OTB ships Human4 with an empty file for a first target.
+        used = {target: path for target, path in targets.items() if path.stat().st_size > 2} or targets
+        return [
+            (folder.with_name(folder.name + target), partial(read_otb_or_tlp, path=path))
+            for target, path in used.items()
+        ]
+    if "groundtruth.txt" in files:
+        return [(folder, partial(read_groundtruth_folder, path=files["groundtruth.txt"]))]
+    texts = [path for name, path in files.items() if name.endswith(".txt")]
+    if folder.parent.name == "anno" and (folder.parents[1] / "data_seq").is_dir():
+        return [(path.with_suffix(""), partial(read_uav123, path=path)) for path in texts]
+    if folder.name in _ATTRIBUTE_FOLDERS:
+        flags = folder / _ATTRIBUTE_FOLDERS[folder.name]
+        return [
+            (path.with_suffix(""), partial(read_otb_labels, path=path, flags=flags / path.name))
+            for path in texts
+        ]
+    return []
+
+
+def _of_loose_files(folder: Path, files: dict[str, Path]) -> _Found:
+    found: _Found = [
+        (path.with_suffix(""), partial(read_alov, path=path))
+        for name, path in files.items()
+        if name.endswith(".ann")
+    ]
+    videos = [path for path in files.values() if path.suffix.lower() in VIDEO_SUFFIXES]
+    texts = [path for name, path in files.items() if name.endswith(_LABEL_SUFFIXES)]
+    for video in videos:
+        if labels := [text for text in texts if text.stem.casefold() == video.stem.casefold()]:
+            found += [(video.with_suffix(""), partial(read_video, path=path, video=video)) for path in labels]
+        elif len(videos) == len(texts) == 1:
+            found.append((folder, partial(read_video, path=texts[0], video=video)))
+    has_frames = any(name in files for name in FRAME_FOLDERS[:2]) or any(v.stem == "video" for v in videos)
+    # A sequence that lost its labels must not drop out of the dataset unnoticed.
+    return found or ([(folder, _unlabelled)] if has_frames else [])
+
+
+def _of_file(path: Path) -> _Found:
+    """The sequences that a video or a label file belongs to."""
+    files = files_in(path.parent)
+    if path.suffix.lower() in VIDEO_SUFFIXES:
+        pair = {name: file for name, file in files.items() if file.stem.casefold() == path.stem.casefold()}
+        if len(pair) > 1:
+            return _of_loose_files(path.parent, pair)
+    found = _of_sequence_folder(path.parent, files)
+    if found and path.suffix.lower() in VIDEO_SUFFIXES:
+        return found
+    found = found or _of_loose_files(path.parent, files)
+    return [(place, reader) for place, reader in found if path in getattr(reader, "keywords", {}).values()]
+
+
+def _unlabelled(name: str) -> Sequence:
+    raise ValueError(f"{name} has frames but no label file")

@@ -1,0 +1,43 @@
+"""Find a sequence's frames and hold them against its labels."""
+
+from pathlib import Path
+
+from cvcf.evaluation.sequence import count_mismatch
+from cvcf.video import count_frames, image_files, read_frames
+
+VIDEO_SUFFIXES = frozenset({".avi", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".webm", ".wmv"})
+FRAME_FOLDERS = ("img", "color", "imgs", "images", "frames")
+
+
+def files_in(folder: Path) -> dict[str, Path]:
+    """What a folder holds, by lower-case name, without hidden files."""
+    return {path.name.casefold(): path for path in sorted(folder.iterdir()) if not path.name.startswith(".")}
+
+
+def find_source(folder: Path) -> Path | None:
+    """The image folder or video of a sequence's folder, or None if it has neither."""
+    files = files_in(folder)
+    for name in FRAME_FOLDERS:
+        if name in files and files[name].is_dir():
+            return files[name]
+    videos = [path for path in files.values() if path.suffix.lower() in VIDEO_SUFFIXES]
+    if len(image_files(folder)) > len(videos):  # One image beside a video is its thumbnail.
+        return folder
+    if len(videos) > 1:
+        videos = [video for video in videos if video.stem in ("video", folder.name)]
+        if len(videos) != 1:
+            raise ValueError(f"{folder} holds several videos; name the labelled one `video`")
+    return videos[0] if videos else None
+
+
+def frame_count(source: Path, expected: int) -> int:
+    """A video is decoded only if its header does not give the expected count."""
+    count = count_frames(source)
+    if count is not None and (count == expected or source.is_dir()):
+        return count
+    return sum(1 for _ in read_frames(source))
+
+
+def check_count(source: Path | None, labels: int) -> None:
+    if source is not None and (frames := frame_count(source, labels)) != labels:
+        raise count_mismatch(source, frames, labels)

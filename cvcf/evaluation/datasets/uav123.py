@@ -1,0 +1,65 @@
+"""UAV123: labels in `anno/SET/`, frames in `data_seq/SET/`, and several sequences cut from one video."""
+
+import re
+from itertools import count, takewhile
+from pathlib import Path
+
+from cvcf.evaluation.datasets.otb import read_attribute_flags
+from cvcf.evaluation.datasets.sources import frame_count
+from cvcf.evaluation.labels import read_labels
+from cvcf.evaluation.sequence import Sequence, count_mismatch, origin_of
+from cvcf.evaluation.tables import read_lines, read_table
+
+_ATTRIBUTES = [
+    "scale variation",
+    "aspect ratio change",
+    "low resolution",
+    "fast motion",
+    "full occlusion",
+    "partial occlusion",
+    "out of view",
+    "background clutter",
+    "illumination variation",
+    "viewpoint change",
+    "camera motion",
+    "similar object",
+]
+_RANGE = r"'name'\s*,\s*'{}'.*?'startFrame'\s*,\s*(\d+)\s*,\s*'endFrame'\s*,\s*(\d+)"
+
+
+def read_uav123(name: str, path: Path) -> Sequence:
+    boxes = read_labels(path, origin_of("uav123")).boxes
+    root, video_name = path.parents[2], re.sub(r"_\d+$", "", path.stem)
+    # The long-term set, UAV20L, has no frames of its own.
+    sets = [root / "data_seq" / path.parent.name, root / "data_seq" / "UAV123"]
+    folders = (folder / video for folder in sets for video in (path.stem, video_name))
+    source = next((folder for folder in folders if folder.is_dir()), None)
+    if source is None:
+        raise ValueError(f"{path} has no frames in {sets[0] / video_name}")
+    return Sequence(
+        name,
+        "uav123",
+        boxes,
+        source=source,
+        first_frame=_first_frame(path, source, len(boxes)),
+        attributes=read_attribute_flags(path.parent / "att" / path.name, _ATTRIBUTES),
+    )
+
+
+def _first_frame(path: Path, source: Path, labels: int) -> int:
+    frames = frame_count(source, labels)
+    if frames == labels:
+        return 0
+    config = path.parents[2] / "configSeqs.m"
+    for line in read_lines(config) if config.exists() else ():
+        for first, last in re.findall(_RANGE.format(re.escape(path.stem)), line):
+            if int(last) - int(first) + 1 == labels and int(last) <= frames:
+                return int(first) - 1
+    # Parts that use up the whole video can only lie end to end.
+    parts = list(takewhile(Path.exists, (path.with_stem(f"{source.name}_{part}") for part in count(1))))
+    lengths = [len(read_table(part).rows) for part in parts]
+    if path in parts and sum(lengths) == frames:
+        return sum(lengths[: parts.index(path)])
+    raise ValueError(
+        f"{count_mismatch(source, frames, labels)}, and {config} gives {path.stem} no such range"
+    )
