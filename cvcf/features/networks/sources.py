@@ -1,7 +1,9 @@
 """From a name, a file or a module to a runnable float32 network."""
 
+import re
 from pathlib import Path
 
+import numpy as np
 import torch
 from torch import nn
 
@@ -12,6 +14,7 @@ from cvcf.features.networks.modules import CutModule
 from cvcf.features.networks.weights import HUB_REPOSITORIES, State, hub_file, read_state
 
 _HEADS = ("fc.", "classifier.", "head.", "AuxLogits.", "aux1.", "aux2.")
+_DENSENET_DOT = re.compile(r"(?<=\.norm|\.conv)\.(?=[12]\.)")  # torchvision's files spell norm1 as norm.1.
 
 
 def open_network(
@@ -37,7 +40,9 @@ def open_network(
     try:
         if network in RESNETS or (network in MOBILENETS and "conv_stem.weight" in state):
             layers = (resnet if network in RESNETS else mobilenet)(network, state, layer)
-            return Network.from_rgb(layers, IMAGENET_MEAN, IMAGENET_DEVIATION).to(device)
+            built = Network.from_rgb(layers, IMAGENET_MEAN, IMAGENET_DEVIATION).to(device)
+            built(np.zeros((1, 8, 8, 3), np.uint8))  # Fails if the shapes do not chain.
+            return built
         module = _torchvision_model(network, state)
     except (ValueError, RuntimeError) as error:
         raise ValueError(
@@ -67,12 +72,17 @@ def _torchvision_model(name: str, state: State) -> nn.Module:
     with torch.random.fork_rng(devices=[]):
         module = models.get_model(name, **options)
     # The head never contributes, and a fine-tuned one has another shape.
-    body = {key: value for key, value in state.items() if not key.startswith(_HEADS)}
+    body = {
+        _DENSENET_DOT.sub("", key) if "denselayer" in key else key: value
+        for key, value in state.items()
+        if not key.startswith(_HEADS)
+    }
     if not all(value.isfinite().all() for value in body.values()):
         raise ValueError("it holds NaN or infinity")
-    result = module.load_state_dict(body, strict=False)
-    if missing := [key for key in result.missing_keys if not key.startswith(_HEADS)]:
-        raise ValueError(f"{missing[0]} is missing")
-    if result.unexpected_keys:
-        raise ValueError(f"{result.unexpected_keys[0]} has no place in it")
+    complete = module.state_dict()
+    for key in complete:
+        if key not in body and not key.startswith(_HEADS) and not key.endswith("num_batches_tracked"):
+            raise ValueError(f"{key} is missing")
+    complete.update(body)
+    module.load_state_dict(complete)
     return module

@@ -13,6 +13,9 @@ import torch
 from numpy.typing import NDArray
 from torch import nn
 
+from cvcf.features.networks.engines import Forward, fastest
+from cvcf.features.networks.int8 import IntegerNetwork
+from cvcf.features.networks.layers import Network
 from cvcf.features.networks.sources import open_network
 
 Precision = Literal["float32", "auto"]
@@ -43,7 +46,10 @@ class Trunk:
         device = _usable_device(request.device)
         network = open_network(request.network, request.layer, request.weights, device)
         self._geometry = network.geometry
-        self._forward: Callable[[NDArray[np.uint8]], torch.Tensor] = network
+        self._forward: Forward = network
+        if isinstance(network, Network):
+            self._forward = fastest(network, allow_integers=request.precision == "auto")
+        self.is_quantised: bool = isinstance(self._forward, IntegerNetwork)
         self.stride: int = self._geometry.stride
         self.offset: float = self._geometry.offset
         self.channels: int = network.channels
