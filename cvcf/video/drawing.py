@@ -16,7 +16,7 @@ def colour_of(index: int) -> Colour:
     return _COLOURS[index % len(_COLOURS)]
 
 
-def draw_box(frame: np.ndarray, box: Sequence[float], colour: Colour, label: str = "") -> None:
+def draw_box(frame: np.ndarray, box: Sequence[float] | np.ndarray, colour: Colour, label: str = "") -> None:
     """Outline (x, y, w, h), with the label above it."""
     x, y, w, h = (round(value) for value in box)
     cv2.rectangle(frame, (x, y, w, h), colour, max(1, round(2 * _zoom(frame))))

@@ -10,6 +10,7 @@ from typing import Self
 import cv2
 import numpy as np
 
+from cvcf.boxes import IntBox
 from cvcf.video.drawing import colour_of, draw_box, draw_notes
 
 _TITLE = "cvcf"
@@ -59,7 +60,7 @@ class Window:
                 break
         return None
 
-    def choose_boxes(self, frame: np.ndarray) -> list[tuple[int, int, int, int]]:
+    def choose_boxes(self, frame: np.ndarray) -> list[IntBox]:
         """Let the user drag any number of boxes. Empty if the user quits."""
         # cv2.selectROIs prints to stdout, where the rows go, and goes on waiting when its window is closed.
         selection = _Selection(frame)
@@ -108,7 +109,7 @@ class Window:
 
 class _Selection:
     def __init__(self, frame: np.ndarray) -> None:
-        self.boxes: list[tuple[int, int, int, int]] = []
+        self.boxes: list[IntBox] = []
         self._frame = frame
         self._anchor: tuple[int, int] | None = None
         self._dragged = (0, 0, 0, 0)

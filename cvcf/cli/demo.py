@@ -1,0 +1,38 @@
+"""`cvcf demo`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from cvcf.cli.options import SettingsOption, TrackerOption, parse_settings
+from cvcf.cli.progress import frame_progress
+
+
+def demo(
+    tracker: TrackerOption = "fast",
+    settings: SettingsOption = None,
+    render: Annotated[Path, typer.Option(help="The video to write.")] = Path("cvcf-demo.mp4"),
+) -> None:
+    """Track a rendered scene beside OpenCV's KCF. Needs no data."""
+    from cvcf.demo import scene
+    from cvcf.demo.comparison import compare
+    from cvcf.evaluation import TrackerSpec
+
+    trackers = [TrackerSpec(tracker, parse_settings(settings))]
+    try:
+        (baseline := TrackerSpec("cv2.KCF")).create()
+        trackers.append(baseline)
+    except ImportError:
+        print(f"This OpenCV has no KCF (the contrib wheels do), so {tracker} runs alone.", file=sys.stderr)
+    with frame_progress(scene.FRAMES) as advance:
+        results = compare(trackers, render, advance)
+
+    width = max(len(label) for label in ("tracker", *(result.label for result in results)))
+    print(f"A balloon doubles in size and passes behind a tree: {scene.FRAMES} frames.\n")
+    print(f"{'tracker':{width}}  success AUC  frames lost  ms an update")
+    for label, auc, lost, seconds in results:
+        speed = f"{1000 * seconds:.2f}" if seconds else "-"
+        print(f"{label:{width}}  {auc:11.3f}  {lost:11}  {speed:>12}")
+    print(f"\nWrote {render}")

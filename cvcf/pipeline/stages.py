@@ -1,0 +1,48 @@
+"""Run a producer or a consumer on a thread of its own, a bounded number of items away from the caller."""
+
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import TypeVar
+
+T = TypeVar("T")
+
+
+@contextmanager
+def read_ahead(items: Iterator[T], depth: int) -> Iterator[Iterator[T]]:
+    """The same items (none of them None), fetched up to `depth` ahead. An error comes in its turn."""
+    thread = ThreadPoolExecutor(1, "cvcf-read")
+
+    def fetch() -> T | None:
+        return next(items, None)
+
+    def in_order() -> Iterator[T]:
+        pending = deque(thread.submit(fetch) for _ in range(depth))
+        while (item := pending.popleft().result()) is not None:
+            pending.append(thread.submit(fetch))
+            yield item
+
+    try:
+        yield in_order()
+    finally:
+        thread.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def write_behind(consume: Callable[[T], None], depth: int) -> Iterator[Callable[[T], None]]:
+    """A stand-in for `consume` that waits only when `depth` items are pending, and raises its errors late.
+
+    Pending items are consumed on leaving, also after an exception.
+    """
+    pending: deque[Future[None]] = deque()
+    with ThreadPoolExecutor(1, "cvcf-write") as thread:
+
+        def submit(item: T) -> None:
+            pending.append(thread.submit(consume, item))
+            if len(pending) > depth:
+                pending.popleft().result()
+
+        yield submit
+    for future in pending:
+        future.result()

@@ -1,0 +1,48 @@
+import sys
+
+import cv2
+import numpy as np
+import pytest
+
+from cvcf.cli import main
+from cvcf.demo import artwork, scene
+from cvcf.video import count_frames, read_frames
+
+
+def run_demo(monkeypatch, capsys, video):
+    """The printed table as {tracker: (AUC, frames lost, ms)}, and stderr."""
+    monkeypatch.setattr(sys, "argv", ["cvcf", "demo", "--render", str(video)])
+    with pytest.raises(SystemExit) as stop:
+        main()
+    assert stop.value.code == 0
+    printed, messages = capsys.readouterr()
+    rows = map(str.split, printed.split("\n\n")[1].splitlines()[1:])
+    return {label: tuple(map(float, figures)) for label, *figures in rows}, messages
+
+
+@pytest.mark.skipif(not hasattr(cv2, "TrackerKCF_create"), reason="needs OpenCV's KCF")
+def test_the_demo_scores_both_trackers_and_shows_them_side_by_side(monkeypatch, capsys, tmp_path):
+    table, _ = run_demo(monkeypatch, capsys, tmp_path / "demo.mp4")
+    assert list(table) == ["fast", "cv2.KCF"]
+    assert table["fast"][0] > max(0.65, table["cv2.KCF"][0])
+    assert count_frames(tmp_path / "demo.mp4") == scene.FRAMES
+    assert next(read_frames(tmp_path / "demo.mp4")).shape == (scene.HEIGHT, 2 * scene.WIDTH, 3)
+
+
+def test_without_opencvs_kcf_ours_runs_alone(monkeypatch, capsys, tmp_path):
+    monkeypatch.delattr(cv2, "TrackerKCF_create", raising=False)
+    table, messages = run_demo(monkeypatch, capsys, tmp_path / "demo.mp4")
+    assert list(table) == ["fast"]
+    assert "no KCF" in messages
+
+
+def test_the_labels_fit_the_balloon_and_the_tree_hides_it(monkeypatch):
+    monkeypatch.setattr(scene, "FRAMES", 15)
+    frames = list(scene.render_frames())
+    monkeypatch.setattr(artwork, "balloon", lambda w, h: np.zeros((h, w, 4), np.float32))
+    masks = [cv2.absdiff(*pair).max(axis=2) > 8 for pair in zip(frames, scene.render_frames(), strict=True)]
+    boxes = scene.true_boxes()
+    for index in (0, 5, -1):
+        assert cv2.boundingRect(masks[index].astype(np.uint8)) == pytest.approx(boxes[index], abs=2)
+    filled = [mask.sum() / (w * h) for mask, (_, _, w, h) in zip(masks, boxes, strict=True)]
+    assert min(filled) < 0.2 * filled[0]
