@@ -88,6 +88,8 @@ def _folded(
     )
     weight = _tensor(state, f"{conv}.weight")
     gain = gain * torch.rsqrt(variance + _BATCH_NORM_EPSILON)
+    if not gain.isfinite().all():
+        raise ValueError(f"{norm} has a negative variance")
     padding = weight.shape[-1] // 2
     return Conv(weight * gain[:, None, None, None], shift - mean * gain, stride, padding, groups, activation)
 

@@ -7,6 +7,7 @@ import torch
 from numpy.typing import NDArray
 
 from cvcf.features.networks.calibration import generated_patches
+from cvcf.features.networks.depthwise import DepthwiseNetwork, is_depthwise
 from cvcf.features.networks.int8 import IntegerNetwork, can_quantise
 from cvcf.features.networks.layers import Network
 from cvcf.features.networks.onednn import fused
@@ -51,4 +52,5 @@ def fastest(network: Network, *, allow_integers: bool) -> Forward:
 def _engines(network: Network, allow_integers: bool) -> Iterator[tuple[Callable[[], Forward], float]]:
     if allow_integers and has_integer_dot_products() and can_quantise(network):
         yield lambda: IntegerNetwork(network, generated_patches(4, 96, seed=0)), _INTEGER_TOLERANCE
-    yield lambda: fused(network), _FLOAT_TOLERANCE
+    engine = DepthwiseNetwork if is_depthwise(network) else fused
+    yield lambda: engine(network), _FLOAT_TOLERANCE

@@ -13,6 +13,8 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from cvcf.features.networks import kernels
+from cvcf.features.networks.geometry import Geometry
 from cvcf.features.networks.layers import Conv, Layer, MaxPool, Network, Residual, main_path, map_convs, run
 from cvcf.features.networks.onednn import typical_input, window_arguments
 
@@ -59,12 +61,12 @@ class _IntegerConv(Conv):
         convolve = torch.ops.onednn.qconv2d_pointwise
         if skip is None:
             return convolve.default(x, 1.0, 0, *self.arguments, *self.output, self.activation, [], "")
-        summing = (*self.skip_scale, "sum", 1.0, self.activation, [], "")
-        return convolve.binary(x, 1.0, 0, *self.arguments, skip, *self.output, *summing)
+        summing = (*self.skip_scale, "sum", 1.0, self.activation)
+        return convolve.binary(x, 1.0, 0, *self.arguments, skip, *self.output, *summing, [], "")
 
 
 def _round_keeping_sums(weight: Tensor) -> Tensor:
-    """Round so that each kernel's errors cancel. Neighbouring cells are alike, so the output's errors do too."""
+    """Round so that each kernel's errors cancel, as they then do on the smooth maps that it meets."""
     exact = weight.flatten(2)
     rounded = exact.floor()
     remainders = exact - rounded
@@ -102,15 +104,12 @@ class _BytePool(MaxPool):
     """torch's max pool refuses channels-last bytes on all but tiny maps."""
 
     def __call__(self, x: Tensor) -> Tensor:
-        cells = x.permute(0, 2, 3, 1)
         window = self.window
-        cells = torch.nn.functional.pad(cells, (0, 0, *(window.before, window.after) * 2))
-        for axis in (1, 2):
-            first, *others = cells.unfold(axis, window.size, window.stride).unbind(-1)
-            for other in others:
-                first = torch.maximum(first, other)
-            cells = first
-        return cells.permute(0, 3, 1, 2)
+        count, channels, *sides = x.shape
+        output = np.empty((count, *map(Geometry((window,)).output_size, sides), channels), np.uint8)
+        cells = x.permute(0, 2, 3, 1).contiguous().numpy()
+        kernels.max_pool(cells, output, window.size, window.stride, window.before)
+        return torch.from_numpy(output).permute(0, 3, 1, 2)
 
 
 def _stream_ranges(layers: Sequence[Layer], ranges: Ranges) -> Ranges:

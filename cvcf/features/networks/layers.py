@@ -19,10 +19,6 @@ IMAGENET_MEAN: Colour = (0.485 * 255, 0.456 * 255, 0.406 * 255)
 IMAGENET_DEVIATION: Colour = (0.229 * 255, 0.224 * 255, 0.225 * 255)
 
 
-def activate(x: Tensor, activation: Activation) -> Tensor:
-    return x if activation == "none" else getattr(functional, activation)(x, inplace=True)
-
-
 @dataclass(frozen=True, eq=False)
 class Conv:
     """activation(convolution(x) + bias + skip), with any batch norm already in the weights."""
@@ -44,7 +40,9 @@ class Conv:
 
     def __call__(self, x: Tensor, skip: Tensor | None = None) -> Tensor:
         y = functional.conv2d(x, self.weight, self.bias, self.stride, self.padding, 1, self.groups)
-        return activate(y if skip is None else y.add_(skip), self.activation)
+        if skip is not None:
+            y += skip
+        return y if self.activation == "none" else getattr(functional, self.activation)(y, inplace=True)
 
 
 @dataclass(frozen=True)

@@ -127,7 +127,12 @@ def _choose(calls: list[_Call], stride: int) -> _Call | None:
         if oldest_needed >= index and call.is_map and call.geometry and call.geometry.stride == stride:
             candidates.append(call)
         oldest_needed = min((oldest_needed, *call.sources))
-    activations = [call for call in candidates if _name(call.function) in _ACTIVATIONS]
+
+    def is_activation(call: _Call) -> bool:
+        parts = [calls[index] for index in call.sources] if _name(call.function) == "cat" else [call]
+        return all(_name(part.function) in _ACTIVATIONS for part in parts)
+
+    activations = list(filter(is_activation, candidates))
     return next(iter(activations + candidates), None)
 
 
@@ -154,6 +159,7 @@ class CutModule:
 
     def __init__(self, module: nn.Module, layer: int, device: torch.device) -> None:
         self._normalise = Network.from_rgb([], IMAGENET_MEAN, IMAGENET_DEVIATION).to(device)
+        module = getattr(module, "_orig_mod", module)  # What torch.compile wrapped.
         self._module = copy.deepcopy(module).eval().to(device, torch.float32)
         image = self._normalise(np.zeros((1, _PROBE_SIDE, _PROBE_SIDE, 3), np.uint8))
         recorder = _Recorder(image)
@@ -168,7 +174,7 @@ class CutModule:
             cause = f"it fails on a {_PROBE_SIDE}×{_PROBE_SIDE} RGB image: {failure}"
             if failure is None:
                 layers = [0, *(n for n in range(1, 6) if _choose(recorder.calls, 2**n))]
-                cause = f"its layers are {layers}. TorchScript and compiled modules cannot be cut"
+                cause = f"its layers are {layers}. TorchScript code cannot be cut"
             raise ValueError(
                 f"{type(module).__name__} has no feature map at stride {2**layer} for layer {layer}; {cause}"
             ) from failure

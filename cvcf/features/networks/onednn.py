@@ -9,7 +9,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from cvcf.features.networks.layers import Conv, Network, activate, map_convs
+from cvcf.features.networks.layers import Conv, Network, map_convs
 
 _TYPICAL_SIDE = 32  # oneDNN picks the weight layout by input shape, and repacks if a call needs another.
 
@@ -36,20 +36,7 @@ class _FusedConv(Conv):
         return accumulate(skip, x, *self.arguments, "add", 1.0, *self.post_operation)
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class _PointwiseConv(Conv):
-    """A 1×1 convolution as a matrix product, which starts much sooner than oneDNN does."""
-
-    matrix: Tensor
-
-    def __call__(self, x: Tensor, skip: Tensor | None = None) -> Tensor:
-        y = torch.nn.functional.linear(x.permute(0, 2, 3, 1), self.matrix, self.bias).permute(0, 3, 1, 2)
-        return activate(y if skip is None else y.add_(skip), self.activation)
-
-
 def _fuse(conv: Conv) -> Conv:
-    if conv.window.size == conv.stride == conv.groups == 1 and conv.padding == 0:
-        return _PointwiseConv(**vars(conv), matrix=conv.weight.flatten(1))
     window = window_arguments(conv)
     packed = torch.ops.mkldnn._reorder_convolution_weight(conv.weight, *window, typical_input(conv))
     post_operation = ("hardtanh", [0.0, 6.0], "") if conv.activation == "relu6" else (conv.activation, [], "")

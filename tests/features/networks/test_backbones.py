@@ -42,3 +42,39 @@ def test_other_resnets_from_a_file_equal_torchvision(name, patches, reference, t
     torch.save(model.state_dict(), tmp_path / "weights.pth")
     trunk = load_trunk(name, 4, weights=tmp_path / "weights.pth")
     assert_matches(trunk, reference(resnet_prefixes(model)[4], patches), patches)
+
+
+def torchvision_mobilenet(name):
+    """torchvision's model with the hub's weights, which come in the same order under other names."""
+    model = models.get_model(name)
+    state = read_state(hub_file(name))
+    parts = ["conv_pw", "bn1", "conv_dw", "bn2", "se.conv_reduce", "se.conv_expand", "conv_pwl", "bn3"]
+    first_block = ["conv_dw", "bn1", "se.conv_reduce", "se.conv_expand", "conv_pw", "bn2"]
+    owners = ["conv_stem", "bn1"]
+    for block in sorted({key[:10] for key in state if key.startswith("blocks")}):
+        names = first_block if block == "blocks.0.0" else ["conv", *parts]
+        owners += [f"{block}.{part}" for part in names if f"{block}.{part}.weight" in state]
+    owners += ["conv_head", "bn2"] if name == "mobilenet_v2" else []
+    layers = [layer for layer in model.features.modules() if isinstance(layer, nn.Conv2d | nn.BatchNorm2d)]
+    for layer, owner in zip(layers, owners, strict=True):
+        layer.load_state_dict({key: state[f"{owner}.{key}"] for key in layer.state_dict()})
+        layer.eps = 1e-5
+    return model
+
+
+@pytest.mark.parametrize(
+    ("name", "channels"),
+    [
+        ("mobilenet_v3_small", [16, 72, 96, 288, 576]),
+        ("mobilenet_v3_large", [64, 72, 240, 672, 960]),
+        ("mobilenet_v2", [96, 144, 192, 576, 1280]),
+    ],
+)
+def test_mobilenets_equal_torchvision(name, channels, patches, reference):
+    model = torchvision_mobilenet(name)
+    for layer, count in enumerate(channels, 1):
+        trunk, module = load_trunk(name, layer), load_trunk(model, layer)
+        assert (trunk.channels, trunk.stride, trunk.offset) == (count, 2**layer, 0)
+        for batch in (patches, patches[:1, :1, :1], patches[:, :35, :2]):
+            assert_matches(trunk, module(batch), batch)
+    assert_matches(trunk, reference(model.features, patches), patches)
