@@ -6,13 +6,14 @@ import sys
 import cv2
 import typer
 
-from cvcf.cli import demo, track
+from cvcf.cli import demo, eval, track
 
 app = typer.Typer(
     no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
 )
 app.command()(track.track)
 app.command()(demo.demo)
+app.command("eval")(eval.evaluate)
 
 
 @app.callback()

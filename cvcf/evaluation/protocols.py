@@ -19,7 +19,7 @@ _SRE_SHIFTS = [(-1, 0), (1, 0), (0, -1), (0, 1)]
 _SRE_CORNERS = [(-1, -1), (1, -1), (-1, 1), (1, 1)]
 _SRE_SCALES = [0.8, 0.9, 1.1, 1.2]
 _VOT_RESTART_DELAY = 5
-_VOT_REPETITIONS = 15
+VOT_REPETITIONS = 15
 _VOT_IDENTICAL_REPETITIONS = 3
 
 
@@ -35,7 +35,7 @@ def starts(protocol: Protocol, sequence: Sequence) -> list[tuple[int, np.ndarray
     labelled = np.flatnonzero(sequence.labelled)
     first = int(labelled[0])
     if protocol == "tre":
-        last = max(np.count_nonzero(labelled <= len(sequence) - _TRE_SHORTEST_RUN), 1)
+        last = max(int(np.sum(labelled <= len(sequence) - _TRE_SHORTEST_RUN)), 1)
         picks = [run * last // (_TRE_RUNS - 1) for run in range(_TRE_RUNS - 1)] + [last - 1]
         return [(int(frame), sequence.boxes[frame]) for frame in labelled[picks]]
     if protocol == "sre":
@@ -74,7 +74,7 @@ def with_restarts(create: Callable[[], Tracker], sequence: Sequence) -> Trajecto
 def _repeat_with_restarts(create: Callable[[], Tracker], sequence: Sequence) -> list[Trajectory]:
     runs = [with_restarts(create, sequence) for _ in range(_VOT_IDENTICAL_REPETITIONS)]
     if not all(np.array_equal(run.boxes, runs[0].boxes, equal_nan=True) for run in runs):
-        runs += [with_restarts(create, sequence) for _ in range(_VOT_REPETITIONS - len(runs))]
+        runs += [with_restarts(create, sequence) for _ in range(VOT_REPETITIONS - len(runs))]
     return runs
 
 

@@ -38,6 +38,8 @@ class Sequence:
     """A video file or a folder of images; None if the dataset holds only labels."""
     first_frame: int = 0
     """How many frames of the source come before this sequence."""
+    skipped_labels: int = 0
+    """How many rows of the label file come before it."""
     reaches_end: bool = True
     """Whether the source must end with this sequence's last frame."""
     attributes: tuple[str, ...] = ()

@@ -7,7 +7,9 @@ from pathlib import Path
 import numpy as np
 
 _MAX_BYTES = 256 << 20  # Ten hours of rotated boxes at 30 frames a second take 70 MB.
-_DECIMAL_COMMA = re.compile(r"^(?=.*\S[;\t ])[^,]*(?:(?<=\d),\d+(?:[\"']?[;\t ][^,]*|[\"']?$))+$")
+_DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d)")
+_QUOTED_DECIMAL = re.compile(r'"(-?\d+),(\d+)"')
+_SPACED_PAIRS = re.compile(r"[-\d.]+(,[-\d.]+)?( +[-\d.]+(,[-\d.]+)?)+")
 _SEPARATOR = re.compile(r"\s*[,;|]\s*|\s+")
 
 
@@ -35,8 +37,14 @@ def read_lines(path: Path) -> list[str]:
 def read_table(path: Path) -> Table:
     """Rows of numbers. Blank lines, `#` comments and text above the first row are passed over."""
     header: list[str] = []
-    rows, line_numbers = [], []
+    rows: list[list[float]] = []
+    line_numbers = []
     for line_number, line in enumerate(read_lines(path), 1):
+        if "," in line and _SPACED_PAIRS.fullmatch(line.strip()):
+            raise ValueError(
+                f"{path}, line {line_number}: the commas could be separators or decimal points; "
+                "use one separator, and points for decimals"
+            )
         fields = _fields(line.strip())
         numbers = [_number(field) for field in fields]
         words = numbers.count(None)
@@ -63,8 +71,10 @@ def read_values(path: Path) -> np.ndarray:
 
 def _fields(line: str) -> list[str]:
     # "1,5;2,5": where another sign separates the fields, a comma between digits is a decimal point.
-    if _DECIMAL_COMMA.match(line):
-        line = line.replace(",", ".")
+    if ";" in line.rstrip(";") or ("\t" in line and ",\t" not in line):
+        line = _DECIMAL_COMMA.sub(".", line)
+    elif '"' in line:
+        line = _QUOTED_DECIMAL.sub(r"\1.\2", line)
     fields = [field.strip("\"'()[]") for field in _SEPARATOR.split(line)]
     while fields and not fields[-1]:
         fields.pop()

@@ -35,3 +35,13 @@ class Trajectory:
     def update_seconds(self) -> np.ndarray:
         """The times of the successful updates. OpenCV's trackers skip most of their work on a loss."""
         return self.seconds[(self.states == State.FOUND) & (self.seconds > 0)]
+
+
+Outcome = list[Trajectory] | str
+"""A tracker's runs on one sequence, or why there are none."""
+
+
+def describe(error: BaseException) -> str:
+    """An error as one line. Ours are plain ValueErrors that speak for themselves."""
+    message = " ".join(str(error).split())
+    return message if type(error) is ValueError and message else f"{type(error).__name__}: {message}"

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from cvcf.evaluation.datasets.discovery import Reader, find_sequences
 from cvcf.evaluation.sequence import Sequence
+from cvcf.evaluation.tables import read_lines
 
 
 def load_dataset(path: str | Path, sequences: Iterable[str] = ()) -> list[Sequence]:
@@ -44,6 +45,14 @@ def choose(names: Iterable[str], patterns: Iterable[str]) -> list[str]:
     if not chosen:
         raise ValueError("every sequence is excluded")
     return chosen
+
+
+def read_names(path: Path) -> list[str]:
+    """The first word of each line, as in a benchmark's list of a subset."""
+    names = [line.split()[0] for line in read_lines(path) if line.strip() and not line.startswith("#")]
+    if not names:
+        raise ValueError(f"{path} names no sequence")
+    return names
 
 
 def name_key(name: str) -> str:

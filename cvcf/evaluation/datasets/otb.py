@@ -60,6 +60,7 @@ def _sequence(
         boxes[skipped:],
         source=source,
         first_frame=first_frame + skipped,
+        skipped_labels=skipped,
         reaches_end=not has_span,
         attributes=attributes,
     )

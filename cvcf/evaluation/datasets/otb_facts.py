@@ -30,6 +30,9 @@ LABELLED_FRAMES = {
 SKIPPED_LABELS = {"tiger1": 5}
 """The benchmark starts these sequences after their first label."""
 
+OTHER_NAMES = {"human4.2": "human4"}
+"""What published results call a target that is alone in its folder."""
+
 _SEQUENCES_WITH = {
     "IV": """
         Basketball Box Car1 Car2 Car24 Car4 CarDark Coke Crowds David Doll FaceOcc2 Fish Human2 Human4
