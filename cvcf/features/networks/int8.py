@@ -6,6 +6,7 @@ tensor, so the steps are folded into the neighbouring weights and the operators 
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from torch import Tensor
 from cvcf.features.networks import kernels
 from cvcf.features.networks.geometry import Geometry
 from cvcf.features.networks.layers import Conv, Layer, MaxPool, Network, Residual, main_path, map_convs, run
-from cvcf.features.networks.onednn import typical_input, window_arguments
+from cvcf.features.networks.onednn import Packer, per_shape, window_arguments
 
 _SIGNED_ZERO = 128  # The byte that stands for 0 in a shortcut, which has no ReLU.
 # Real images may pass the calibration's peaks by a factor that grows with depth: rounding
@@ -53,16 +54,18 @@ class _ObservedConv(Conv):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class _IntegerConv(Conv):
-    arguments: tuple[Any, ...]
+    packed: Packer
+    weight_scales: tuple[Tensor, Tensor]
     output: tuple[Any, ...]
     skip_scale: tuple[float, int]
 
     def __call__(self, x: Tensor, skip: Tensor | None = None) -> Tensor:
         convolve = torch.ops.onednn.qconv2d_pointwise
+        operands = (x, 1.0, 0, self.packed(x.shape), *self.weight_scales)
         if skip is None:
-            return convolve.default(x, 1.0, 0, *self.arguments, *self.output, self.activation, [], "")
+            return convolve.default(*operands, *self.output, self.activation, [], "")
         summing = (*self.skip_scale, "sum", 1.0, self.activation)
-        return convolve.binary(x, 1.0, 0, *self.arguments, skip, *self.output, *summing, [], "")
+        return convolve.binary(*operands, skip, *self.output, *summing, [], "")
 
 
 def _round_keeping_sums(weight: Tensor) -> Tensor:
@@ -91,10 +94,10 @@ def _integer_conv(
         scales, bias = scales / steps_out, bias / steps_out
     padding, stride, dilation, groups = window_arguments(conv)
     window = (stride, padding, dilation, groups)
-    packed = torch.ops.onednn.qconv_prepack(integers, scales, 1.0, 0, *window, typical_input(conv))
     return _IntegerConv(
         **vars(conv),
-        arguments=(packed, scales, torch.zeros_like(scales, dtype=torch.int64)),
+        packed=per_shape(partial(torch.ops.onednn.qconv_prepack, integers, scales, 1.0, 0, *window)),
+        weight_scales=(scales, torch.zeros_like(scales, dtype=torch.int64)),
         output=(bias, *window, 1.0, zero, torch.float32 if steps_out is None else None),
         skip_scale=skip_scale,
     )

@@ -91,3 +91,16 @@ def test_byte_pool_equals_float_pool(window):
     for rows, columns in random.integers(3, 12, (8, 2)):
         x = torch.tensor(random.integers(0, 256, (2, 5, rows, columns), np.uint8))
         assert torch.equal(_BytePool(window)(x).float(), MaxPool(window)(x.float()))
+
+
+@needs_onednn
+@pytest.mark.parametrize("precision", ["float32", "auto"])
+def test_weights_are_packed_once_for_each_input_shape(precision, capfd):
+    trunk = load_trunk("resnet18", 4, precision=precision)
+    for side in (96, 144):
+        batch = np.zeros((1, side, side, 3), np.uint8)
+        trunk(batch)
+        with torch.backends.mkldnn.verbose(torch.backends.mkldnn.VERBOSE_ON):
+            trunk(batch)
+        log = capfd.readouterr().out
+        assert ",convolution," in log and ",reorder," not in log
