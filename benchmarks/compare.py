@@ -6,7 +6,6 @@ python benchmarks/compare.py --from-json figures.json --plot figures.png
 
 import argparse
 import json
-import os
 import sys
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
@@ -168,7 +167,7 @@ def parse_arguments() -> argparse.Namespace:
 
 def main() -> None:
     arguments = parse_arguments()
-    os.environ.setdefault("OPENCV_LOG_LEVEL", "ERROR")  # Its networks warn each time they load.
+    cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_ERROR)  # Its networks warn each time they load.
     for path in filter(None, (arguments.json, arguments.plot)):
         path.parent.mkdir(parents=True, exist_ok=True)
     if arguments.from_json:

@@ -11,6 +11,8 @@ from contextlib import contextmanager
 from multiprocessing.connection import Connection
 from typing import Any
 
+import cv2
+
 _THREAD_VARIABLES = (
     "OMP_NUM_THREADS",
     "OPENBLAS_NUM_THREADS",
@@ -46,7 +48,8 @@ class _SeparateProcesses(ThreadPoolExecutor):
         if getattr(self._own, "pool", None) is None:
             # A forked copy of a process that has used OpenCV's or torch's threads can hang.
             context = multiprocessing.get_context("spawn")
-            self._own.pool = ProcessPoolExecutor(1, context, _end_with_parent, (self._watched_end,))
+            setup = self._watched_end, cv2.utils.logging.getLogLevel()
+            self._own.pool = ProcessPoolExecutor(1, context, _start_worker, setup)
             self._pools.append(self._own.pool)
         try:
             return self._own.pool.submit(function, *args, **kwargs).result()
@@ -55,7 +58,7 @@ class _SeparateProcesses(ThreadPoolExecutor):
             raise RuntimeError("its process crashed or was killed") from None
 
 
-def _end_with_parent(pipe: Connection) -> None:
+def _start_worker(pipe: Connection, log_level: int) -> None:
     """End this worker when the parent closes the pipe, be it by dying."""
 
     def watch() -> None:
@@ -64,6 +67,7 @@ def _end_with_parent(pipe: Connection) -> None:
         finally:
             os._exit(0)
 
+    cv2.utils.logging.setLogLevel(log_level)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()
 

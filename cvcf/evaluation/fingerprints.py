@@ -30,7 +30,7 @@ def tracker_fingerprint(spec: TrackerSpec) -> str | None:
             state: Any = (spec.tracker, settings)
         else:
             classes = [cls for cls in type(tracker).__mro__ if cls is not object]
-            state = (tracker, [_constants(cls) for cls in classes])
+            state = (tracker, settings, [_constants(cls) for cls in classes])
             code += [Path(inspect.getfile(cls)) for cls in classes]
         if spec.tracker not in OPENCV_NAMES:  # The user's own tracker may be built on ours.
             code += _tracking_code()

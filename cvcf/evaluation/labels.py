@@ -33,7 +33,11 @@ class Labels(NamedTuple):
 
 
 def read_labels(path: Path, origin: int) -> Labels:
-    return parse_labels(read_table(path), origin)
+    return parse_labels(read_label_table(path), origin)
+
+
+def read_label_table(path: Path) -> Table:
+    return read_table(path, _unused_columns)
 
 
 def parse_labels(table: Table, origin: int) -> Labels:
@@ -52,14 +56,26 @@ def parse_labels(table: Table, origin: int) -> Labels:
 
 def column_names(table: Table) -> list[str] | None:
     """What each column holds, or None for plain boxes and polygons."""
-    names = [_COLUMNS.get(word.replace("_", "").replace("-", ""), word) for word in table.header]
-    width = max(map(len, table.rows))
-    if len(names) == width and "x3" not in names:
-        if names[-4:] == ["x", "y", "x", "y"]:  # x0, y0, x1, y1
-            names[-2:] = ["right", "bottom"]
-        if any(set(names) >= axis for axis in ({"x", "w"}, {"x", "right"}, {"cx", "w"})):
-            return names
+    names, width = _box_header(table.header), max(map(len, table.rows))
+    if len(names) == width:
+        return names
+    if names and names != ["x", "y", "w", "h"]:
+        raise table.error(0, f"the header has {len(names)} names but the rows have {width} numbers")
     return list(_NUMBERED_BOX[:width]) if width in (5, 6) else None
+
+
+def _box_header(header: list[str]) -> list[str]:
+    """The header in our words; empty unless it describes a box."""
+    title_end = max((index + 1 for index, word in enumerate(header) if word.endswith(":")), default=0)
+    names = [_COLUMNS.get(word.replace("_", "").replace("-", ""), word) for word in header[title_end:]]
+    if names[-4:] == ["x", "y", "x", "y"]:  # x0, y0, x1, y1
+        names[-2:] = ["right", "bottom"]
+    is_box_header = any(set(names) >= axis for axis in ({"x", "w"}, {"x", "right"}, {"cx", "w"}))
+    return names if is_box_header and "x3" not in names else []
+
+
+def _unused_columns(header: list[str]) -> list[int]:
+    return [index for index, name in enumerate(_box_header(header)) if name not in _SYNONYMS]
 
 
 def _boxes(table: Table, names: list[str]) -> np.ndarray:

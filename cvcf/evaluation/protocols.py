@@ -9,7 +9,7 @@ from cvcf.evaluation.recorder import Recorder
 from cvcf.evaluation.regions import pixel_overlap
 from cvcf.evaluation.sequence import Sequence
 from cvcf.evaluation.trackers import Tracker
-from cvcf.evaluation.trajectory import State, Trajectory
+from cvcf.evaluation.trajectory import Trajectory
 
 Protocol = Literal["ope", "tre", "sre", "vot", "alov"]
 
@@ -61,7 +61,7 @@ def with_restarts(create: Callable[[], Tracker], sequence: Sequence) -> Trajecto
         if restart is None:
             box = recorder.update(frame)
             if labelled[index] and pixel_overlap(box, sequence.regions[index], sequence.frame_size) == 0:
-                recorder.trajectory.states[index] = State.FAILED
+                recorder.fail()
                 restart = index + _VOT_RESTART_DELAY
         elif index >= restart and labelled[index]:
             recorder.start(frame, sequence.boxes[index])

@@ -37,6 +37,11 @@ class Recorder:
             return self._record(self.trajectory.boxes[self._row - 1], State.LOST, seconds)
         return self._record(box, State.FOUND, seconds)
 
+    def fail(self) -> None:
+        """Mark the last update as a failure, which has no box."""
+        self.trajectory.boxes[self._row - 1] = np.nan
+        self.trajectory.states[self._row - 1] = State.FAILED
+
     def skip(self) -> None:
         self._row += 1
 

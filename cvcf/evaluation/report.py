@@ -21,9 +21,9 @@ _STYLE = """
 body { font: 15px/1.45 system-ui, sans-serif; max-width: 1040px; margin: 2em auto; padding: 0 1em; }
 h1 { font-size: 1.6em; } h2 { margin-top: 1.8em; }
 img { width: 500px; max-width: 100%; }
-.scroll { overflow-x: auto; }
-table { border-collapse: collapse; font-variant-numeric: tabular-nums; }
-th, td { padding: .25em .8em; text-align: right; border-bottom: 1px solid #ddd; }
+.scroll { overflow-x: auto; margin-bottom: 1em; }
+table { border-collapse: collapse; font-size: .95em; font-variant-numeric: tabular-nums; }
+th, td { padding: .25em .5em; white-space: nowrap; text-align: right; border-bottom: 1px solid #ddd; }
 th:first-child { text-align: left; } tbody th { font-weight: normal; }
 th[colspan] { text-align: center; } thead { background: #f3f3f3; }
 .first { border-left: 1px solid #bbb; } .best { font-weight: bold; }

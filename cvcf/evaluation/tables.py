@@ -1,6 +1,7 @@
 """Text files of numbers, however they were saved: labels, tags and trajectories."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,6 +11,7 @@ _MAX_BYTES = 256 << 20  # Ten hours of rotated boxes at 30 frames a second take 
 _DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d)")
 _QUOTED_DECIMAL = re.compile(r'"(-?\d+),(\d+)"')
 _SPACED_PAIRS = re.compile(r"[-\d.]+(,[-\d.]+)?( +[-\d.]+(,[-\d.]+)?)+")
+_COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?])")  # A spreadsheet's #N/A or #REF! is a damaged cell.
 _SEPARATOR = re.compile(r"\s*[,;|]\s*|\s+")
 
 
@@ -34,24 +36,30 @@ def read_lines(path: Path) -> list[str]:
         raise ValueError(f"{path} is not UTF-8 text; save it as UTF-8") from None
 
 
-def read_table(path: Path) -> Table:
-    """Rows of numbers. Blank lines, `#` comments and text above the first row are passed over."""
+def read_table(path: Path, unused_columns: Callable[[list[str]], list[int]] = lambda header: []) -> Table:
+    """Rows of numbers. Blank lines, `#` comments and text above the first row are passed over.
+
+    `unused_columns` picks from a header the columns that may hold anything; they read as NaN.
+    """
     header: list[str] = []
+    unused: list[int] = []
     rows: list[list[float]] = []
     line_numbers = []
-    for line_number, line in enumerate(read_lines(path), 1):
-        if "," in line and _SPACED_PAIRS.fullmatch(line.strip()):
+    for line_number, line in enumerate(map(str.strip, read_lines(path)), 1):
+        if "," in line and _SPACED_PAIRS.fullmatch(line):
             raise ValueError(
                 f"{path}, line {line_number}: the commas could be separators or decimal points; "
                 "use one separator, and points for decimals"
             )
-        fields = _fields(line.strip())
-        numbers = [_number(field) for field in fields]
-        words = numbers.count(None)
-        if not fields or (rows and line.lstrip().startswith("#")):
+        fields, is_comment = _fields(line), _COMMENT.match(line)
+        if not fields or (rows and is_comment):
             continue
-        if not rows and (2 * words >= len(fields) or line.lstrip().startswith("#")):
-            header = [field.casefold() for field in _fields(line.strip("# \t"))]
+        fields += [""] * sum(index >= len(fields) for index in unused)
+        numbers = [np.nan if index in unused else _number(field) for index, field in enumerate(fields)]
+        words = numbers.count(None)
+        if not rows and (2 * words >= len(fields) or is_comment):
+            header = [field.casefold() for field in _fields(line.lstrip("# \t"))]
+            unused = unused_columns(header)
         elif words:
             field = fields[numbers.index(None)]
             hint = " (masks are not supported)" if re.fullmatch(r"m\d+", field) else ""

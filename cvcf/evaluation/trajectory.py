@@ -21,7 +21,7 @@ class Trajectory:
     """One row a frame, from the frame where the run starts to the sequence's last."""
 
     boxes: np.ndarray
-    """(n, 4), 0-based. During a reported loss the last box stands; skipped frames are NaN."""
+    """(n, 4), 0-based. During a reported loss the last box stands; failed and skipped frames are NaN."""
     states: np.ndarray
     seconds: np.ndarray
     """The time of each `init` or `update`; NaN where unknown."""

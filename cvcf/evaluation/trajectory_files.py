@@ -5,11 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
-from cvcf.evaluation.labels import column_names, parse_labels
+from cvcf.evaluation.labels import column_names, parse_labels, read_label_table
 from cvcf.evaluation.protocols import Protocol
 from cvcf.evaluation.regions import is_box
 from cvcf.evaluation.sequence import Sequence, origin_of
-from cvcf.evaluation.tables import Table, read_table, read_values
+from cvcf.evaluation.tables import Table, read_values
 from cvcf.evaluation.trajectory import State, Trajectory
 
 
@@ -33,7 +33,7 @@ def read_mat(path: Path, sequence: Sequence) -> list[Trajectory]:
 
 
 def read_text(path: Path, sequence: Sequence, protocol: Protocol) -> Trajectory:
-    table = read_table(path)
+    table = read_label_table(path)
     if not table.header and len(table.rows[0]) == 5 and (protocol == "alov" or sequence.layout == "alov"):
         return _read_alov(table, sequence)
     written_by_track = "found" in (column_names(table) or ())  # `cvcf track` counts from 0 on any dataset.

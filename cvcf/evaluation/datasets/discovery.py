@@ -1,7 +1,7 @@
 """Walk a folder and recognise sequences from their layout, without reading them yet."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
@@ -9,10 +9,11 @@ from cvcf.evaluation.datasets.alov import counterpart, read_alov
 from cvcf.evaluation.datasets.folders import read_groundtruth_folder, read_video
 from cvcf.evaluation.datasets.otb import read_otb_labels, read_otb_or_tlp
 from cvcf.evaluation.datasets.sources import FRAME_FOLDERS, VIDEO_SUFFIXES, files_in
-from cvcf.evaluation.datasets.uav123 import read_uav123
+from cvcf.evaluation.datasets.uav123 import read_uav123, video_name
 from cvcf.evaluation.sequence import Sequence
+from cvcf.video import image_files
 
-Reader = Callable[[str], Sequence]
+Reader = partial[Sequence]
 """Reads one sequence and gives it the name passed."""
 _Found = list[tuple[Path, Reader]]
 
@@ -28,7 +29,10 @@ def find_sequences(root: Path) -> dict[str, Reader]:
     found = list(_walk(root, set())) if root.is_dir() else _of_file(root)
     if not found and (labels := counterpart(root, f"{root.name}.ann")):
         found = _of_file(labels)
-    if all(reader is _unlabelled for _, reader in found):
+    found = found or _of_uav123_frames(root)
+    # A toolkit's copy of the labels may lie beside the sequences themselves.
+    found = [(place, reader) for place, reader in found if reader.func is not read_otb_labels] or found
+    if all(reader.func is _unlabelled for _, reader in found):
         raise ValueError(
             f"{root} holds no sequence: expected groundtruth_rect.txt, groundtruth.txt, .ann files, "
             "UAV123's anno and data_seq folders, or a video beside a label file of the same name"
@@ -72,7 +76,7 @@ def _of_sequence_folder(folder: Path, files: dict[str, Path]) -> _Found:
     if "groundtruth.txt" in files:
         return [(folder, partial(read_groundtruth_folder, path=files["groundtruth.txt"]))]
     texts = [path for name, path in files.items() if name.endswith(".txt")]
-    if folder.parent.name == "anno" and (folder.parents[1] / "data_seq").is_dir():
+    if folder.parent.name == "anno" and folder.name.startswith("UAV"):
         return [(path.with_suffix(""), partial(read_uav123, path=path)) for path in texts]
     if folder.name in _ATTRIBUTE_FOLDERS:
         flags = folder / _ATTRIBUTE_FOLDERS[folder.name]
@@ -96,9 +100,18 @@ def _of_loose_files(folder: Path, files: dict[str, Path]) -> _Found:
             found += [(video.with_suffix(""), partial(read_video, path=path, video=video)) for path in labels]
         elif len(videos) == len(texts) == 1:
             found.append((folder, partial(read_video, path=texts[0], video=video)))
+    for name in FRAME_FOLDERS:
+        if (
+            not found
+            and name in files
+            and files[name].is_dir()
+            and len(texts) == 1
+            and image_files(files[name])
+        ):
+            found.append((folder, partial(read_video, path=texts[0], video=files[name])))
     has_frames = any(name in files for name in FRAME_FOLDERS[:2]) or any(v.stem == "video" for v in videos)
     # A sequence that lost its labels must not drop out of the dataset unnoticed.
-    return found or ([(folder, _unlabelled)] if has_frames else [])
+    return found or ([(folder, partial(_unlabelled))] if has_frames else [])
 
 
 def _of_file(path: Path) -> _Found:
@@ -112,7 +125,17 @@ def _of_file(path: Path) -> _Found:
     if found and path.suffix.lower() in VIDEO_SUFFIXES:
         return found
     found = found or _of_loose_files(path.parent, files)
-    return [(place, reader) for place, reader in found if path in getattr(reader, "keywords", {}).values()]
+    return [(place, reader) for place, reader in found if path in reader.keywords.values()]
+
+
+def _of_uav123_frames(folder: Path) -> _Found:
+    """The sequences of `data_seq/SET`, or of one video's folder in it."""
+    for frames in (folder, folder.parent):
+        labels = frames.parent.with_name("anno") / frames.name if frames.parent.name == "data_seq" else None
+        if labels and labels.is_dir():
+            found = _of_sequence_folder(labels, files_in(labels))
+            return [entry for entry in found if frames == folder or video_name(entry[0].name) == folder.name]
+    return []
 
 
 def _unlabelled(name: str) -> Sequence:

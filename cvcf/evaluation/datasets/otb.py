@@ -7,16 +7,16 @@ import numpy as np
 
 from cvcf.evaluation.datasets import otb_facts
 from cvcf.evaluation.datasets.sources import check_count, find_source, frame_count
-from cvcf.evaluation.labels import parse_labels, read_labels
+from cvcf.evaluation.labels import column_names, parse_labels, read_label_table, read_labels
 from cvcf.evaluation.sequence import Sequence, count_mismatch, origin_of
-from cvcf.evaluation.tables import read_lines, read_table, read_values
+from cvcf.evaluation.tables import read_lines, read_values
 
 
 def read_otb_or_tlp(name: str, path: Path) -> Sequence:
     """From `groundtruth_rect.txt` or, in a folder with two targets, `groundtruth_rect.1.txt`."""
-    table, folder = read_table(path), path.parent
+    table, folder = read_label_table(path), path.parent
     source = find_source(folder)
-    if len(table.rows[0]) == 6:
+    if "lost" in (column_names(table) or ()):
         check_count(source, len(table.rows))
         return Sequence(name, "tlp", *parse_labels(table, origin_of("tlp")), source=source)
     attributes = otb_facts.attributes_of(folder.name)

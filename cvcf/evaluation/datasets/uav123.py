@@ -1,7 +1,7 @@
 """UAV123: labels in `anno/SET/`, frames in `data_seq/SET/`, and several sequences cut from one video."""
 
 import re
-from itertools import count, takewhile
+from itertools import count, product, takewhile
 from pathlib import Path
 
 from cvcf.evaluation.datasets.otb import read_attribute_flags
@@ -29,21 +29,27 @@ _RANGE = r"'name'\s*,\s*'{}'.*?'startFrame'\s*,\s*(\d+)\s*,\s*'endFrame'\s*,\s*(
 
 def read_uav123(name: str, path: Path) -> Sequence:
     boxes = read_labels(path, origin_of("uav123")).boxes
-    root, video_name = path.parents[2], re.sub(r"_\d+$", "", path.stem)
-    # The long-term set, UAV20L, has no frames of its own.
-    sets = [root / "data_seq" / path.parent.name, root / "data_seq" / "UAV123"]
-    folders = (folder / video for folder in sets for video in (path.stem, video_name))
-    source = next((folder for folder in folders if folder.is_dir()), None)
-    if source is None:
-        raise ValueError(f"{path} has no frames in {sets[0] / video_name}")
+    source = _frames_folder(path)
     return Sequence(
         name,
         "uav123",
         boxes,
         source=source,
-        first_frame=_first_frame(path, source, len(boxes)),
+        first_frame=_first_frame(path, source, len(boxes)) if source else 0,
         attributes=read_attribute_flags(path.parent / "att" / path.name, _ATTRIBUTES),
     )
+
+
+def video_name(sequence_name: str) -> str:
+    return re.sub(r"_\d+$", "", sequence_name)
+
+
+def _frames_folder(path: Path) -> Path | None:
+    # The long-term set, UAV20L, has no frames of its own.
+    for subset, video in product((path.parent.name, "UAV123"), (path.stem, video_name(path.stem))):
+        if (folder := path.parents[2] / "data_seq" / subset / video).is_dir():
+            return folder
+    return None
 
 
 def _first_frame(path: Path, source: Path, labels: int) -> int:
