@@ -1,0 +1,97 @@
+"""Colour names (van de Weijer et al.): how likely each of eleven basic colour terms is for a pixel."""
+
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from cvcf.arrays import Floats, Pixels
+from cvcf.compiled import compiled
+from cvcf.features.base import Feature
+
+_NAMES = 11
+# In RGB: black, blue, brown, gray, green, orange, pink, purple, red, white, yellow.
+_PROTOTYPES = (
+    (15, 15, 15), (40, 80, 200), (120, 75, 40), (128, 128, 128), (60, 160, 60), (245, 135, 25),
+    (245, 150, 190), (130, 55, 165), (205, 25, 30), (245, 245, 245), (240, 225, 45),
+)  # fmt: skip
+_SOFTNESS = 22.0  # In Lab units.
+
+
+@dataclass(frozen=True, kw_only=True)
+class ColourNames(Feature):
+    """Eleven probabilities a cell, from a computed table or the published ``w2c.mat`` in ``colour_table``."""
+
+    colour_table: str | Path | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        _table(self.colour_table)
+
+    def __call__(self, patches: Pixels) -> Floats:
+        return _look_up(patches, _table(self.colour_table))
+
+
+@cache
+def _table(path: str | Path | None) -> Floats:
+    """(32768, 11), at row red + 32 green + 1024 blue, each divided by 8."""
+    return _computed_table() if path is None else _published_table(Path(path))
+
+
+def _computed_table() -> Floats:
+    blue, green, red = np.indices((32, 32, 32), dtype=np.float32).reshape(3, -1) * 8 + 3.5
+    colours, prototypes = _lab(red, green, blue), _lab(*np.array(_PROTOTYPES, np.float32).T)
+    distances = sum((axis - ideal[:, None]) ** 2 for axis, ideal in zip(colours, prototypes, strict=True))
+    likelihoods = np.exp(distances / np.float32(-2 * _SOFTNESS**2))
+    return np.ascontiguousarray((likelihoods / likelihoods.sum(axis=0)).T, np.float32)
+
+
+def _lab(*rgb: Floats) -> tuple[Floats, ...]:
+    """sRGB to CIELAB. OpenCV's conversion spends longer on its own tables than this whole job takes."""
+    r, g, b = (np.where(c > 10.31, ((c / 255 + 0.055) / 1.055) ** 2.4, c / 3294.6) for c in rgb)
+    xyz = (0.4339 * r + 0.3762 * g + 0.1899 * b, 0.2126 * r + 0.7152 * g + 0.0722 * b,
+           0.0177 * r + 0.1095 * g + 0.8728 * b)  # fmt: skip
+    x, y, z = (np.where(t > 0.008856, np.cbrt(t), 7.787 * t + 16 / 116) for t in xyz)
+    return 116 * y - 16, 500 * (x - y), 200 * (y - z)
+
+
+def _published_table(path: Path) -> Floats:
+    from scipy.io import loadmat
+
+    with path.open("rb") as file:
+        try:
+            table = np.ascontiguousarray(loadmat(file)["w2c"], np.float32)
+        except Exception as error:  # SciPy has no one exception for a damaged file.
+            raise ValueError(f"colour_table {path} is not a MATLAB file with a table named w2c") from error
+    if table.shape != (32768, _NAMES) or not np.isfinite(table).all():
+        raise ValueError(f"colour_table {path} must hold 32768 x 11 finite numbers; got {table.shape}")
+    return table
+
+
+@compiled("f4[:,:,:,::1](u1[:,:,:,::1], f4[:,::1])")
+def _look_up(patches: Pixels, table: Floats) -> Floats:
+    count, side = patches.shape[:2]
+    cells = side // 4
+    maps = np.empty((count, _NAMES, cells, cells), np.float32)
+    rows = patches.reshape(count, side, 3 * side)
+    sums = np.empty(3 * side, np.uint16)
+    for patch in range(count):
+        for y in range(cells):
+            a, b, c, d = (
+                rows[patch, 4 * y],
+                rows[patch, 4 * y + 1],
+                rows[patch, 4 * y + 2],
+                rows[patch, 4 * y + 3],
+            )
+            for i in range(3 * side):
+                sums[i] = a[i] + b[i] + c[i] + d[i]
+            for x in range(cells):
+                entry = np.uint64(0)
+                for channel in range(3):
+                    at = 12 * x + channel
+                    level = (sums[at] + sums[at + 3] + sums[at + 6] + sums[at + 9]) >> 7
+                    entry = entry * np.uint64(32) + np.uint64(level)
+                for name in range(_NAMES):
+                    maps[patch, name, y, x] = table[entry, name]
+    return maps

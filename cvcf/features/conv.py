@@ -1,0 +1,79 @@
+"""The activations of a convolutional layer: section 3.3 of Danelljan et al."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+
+from cvcf.arrays import Floats, Pixels
+from cvcf.compiled import compiled
+from cvcf.features.base import Feature
+from cvcf.settings import choice, number
+
+if TYPE_CHECKING:
+    from cvcf.features.networks import Trunk
+
+
+@dataclass(frozen=True, kw_only=True)
+class Conv(Feature):
+    """Layer 0 to 5 of a network, after ReLU. A layer finer than ``cell`` pixels is averaged down to that."""
+
+    batched: ClassVar[bool] = True
+
+    layer: int = number(1, 0, 5)
+    cell: int = number(4, 1, 16)
+    network: Any = "resnet18"
+    weights: str | Path | None = None
+    device: str = "cpu"
+    precision: str = choice("float32", "auto")
+
+    @cached_property
+    def _trunk(self) -> "Trunk":
+        from cvcf.features.networks import load_trunk  # Imports torch.
+
+        options: dict[str, Any] = {
+            "weights": self.weights,
+            "device": self.device,
+            "precision": self.precision,
+        }
+        return load_trunk(self.network, self.layer, **options)
+
+    @property
+    def _pooling(self) -> int:
+        return max(self.cell // self._trunk.stride, 1)
+
+    @property
+    def stride(self) -> int:
+        return self._trunk.stride * self._pooling
+
+    def patch_side(self, cells: int) -> int:
+        return round(2 * self._trunk.offset + 1) + (cells * self._pooling - 1) * self._trunk.stride
+
+    def __call__(self, patches: Pixels) -> Floats:
+        cells = (patches.shape[1] - self.patch_side(1)) // self.stride + 1
+        return _pooled(self._trunk(patches), self._pooling, cells)
+
+
+@compiled("f4[:,:,:,::1](f4[:,:,:,::1], i8, i8)")
+def _pooled(activations: Floats, pooling: int, cells: int) -> Floats:
+    """Means over squares of ``pooling`` cells, with the channels moved from last to second."""
+    count, rows, _, channels = activations.shape
+    if cells * pooling > rows:
+        raise ValueError("the network gives fewer cells than its stride and padding imply")
+    maps = np.empty((count, channels, cells, cells), np.float32)
+    line = np.empty((cells, channels), np.float32)
+    share = np.float32(1 / pooling**2)
+    for patch in range(count):
+        for y in range(cells):
+            line[:] = 0
+            for row in range(y * pooling, (y + 1) * pooling):
+                for x in range(cells):
+                    for column in range(x * pooling, (x + 1) * pooling):
+                        for c in range(channels):
+                            line[x, c] += share * activations[patch, row, column, c]
+            for c in range(channels):
+                for x in range(cells):
+                    maps[patch, c, y, x] = line[x, c]
+    return maps

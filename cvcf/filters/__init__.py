@@ -1,0 +1,1 @@
+"""Correlation filters: spectra in, responses out."""

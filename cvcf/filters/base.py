@@ -1,0 +1,25 @@
+"""What every filter is."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Protocol
+
+from cvcf.arrays import Spectrum
+from cvcf.settings import Checked, number
+
+
+class Filter(Protocol):
+    def learn(self, sample: Spectrum) -> None:
+        """Take in one sample (channels, side, side / 2 + 1) that has the target at its centre."""
+
+    def respond(self, samples: Spectrum) -> Spectrum:
+        """From samples (count, channels, side, side / 2 + 1) to responses (count, side, side / 2 + 1)."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class FilterSettings(Checked, ABC):
+    learning_rate: float = number(0.02, 0, 1)
+
+    @abstractmethod
+    def train(self, sample: Spectrum, label: Spectrum, target: tuple[float, float]) -> Filter:
+        """A filter that answers its first sample with the label. ``target`` is width and height in cells."""

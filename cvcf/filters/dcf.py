@@ -1,0 +1,40 @@
+"""The discriminative correlation filter: equations 2 and 3 of Danelljan et al."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cvcf.arrays import Spectrum
+from cvcf.filters.base import FilterSettings
+from cvcf.filters.linear import correlate
+from cvcf.settings import number
+
+
+@dataclass(frozen=True, kw_only=True)
+class Dcf(FilterSettings):
+    """``ridge`` is λ, relative to features of mean square 1."""
+
+    learning_rate: float = number(0.025, 0, 1)
+    ridge: float = number(0.01, 1e-8, 1e4)
+
+    def train(self, sample: Spectrum, label: Spectrum, target: tuple[float, float]) -> "DcfFilter":
+        return DcfFilter(self, sample, label)
+
+
+class DcfFilter:
+    """The label never changes, so the numerator of equation 2a is kept as the mean sample."""
+
+    def __init__(self, settings: Dcf, sample: Spectrum, label: Spectrum) -> None:
+        self._settings = settings
+        self._label = label
+        self._template = sample.copy()
+        self._power = correlate(sample[None], sample)[0].real
+
+    def learn(self, sample: Spectrum) -> None:
+        rate = self._settings.learning_rate
+        self._template += rate * (sample - self._template)
+        self._power += rate * (correlate(sample[None], sample)[0].real - self._power)
+
+    def respond(self, samples: Spectrum) -> Spectrum:
+        gain = self._label / (self._power + np.float32(self._settings.ridge))
+        return correlate(samples, self._template) * gain

@@ -1,0 +1,83 @@
+"""The kernelised correlation filter, trained on several templates at once (Bibi and Ghanem)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cvcf.arrays import Spectrum
+from cvcf.compiled import compiled
+from cvcf.filters.base import FilterSettings
+from cvcf.filters.kernels import Kernel
+from cvcf.settings import number
+
+
+@dataclass(frozen=True, kw_only=True)
+class Kcf(FilterSettings, Kernel):
+    """Templates are running means, at rates spread evenly in logarithm from ``learning_rate`` to
+    ``newest_rate``. ``ridge`` is λ, and ``coupling`` is μ, which doubles on each of the ``passes``.
+    """
+
+    learning_rate: float = number(0.01, 0, 1)
+    newest_rate: float = number(1.0, 0, 1)
+    templates: int = number(2, 1, 16)
+    ridge: float = number(1e-3, 1e-8, 1e4)
+    coupling: float = number(0.01, 0, 1e4)
+    passes: int = number(4, 1, 30)
+
+    def train(self, sample: Spectrum, label: Spectrum, target: tuple[float, float]) -> "KcfFilter":
+        return KcfFilter(self, sample, label)
+
+
+class KcfFilter:
+    def __init__(self, settings: Kcf, sample: Spectrum, label: Spectrum) -> None:
+        self._settings = settings
+        self._label = label
+        steps = np.linspace(0, 1, settings.templates)
+        self._rates = (settings.learning_rate ** (1 - steps) * settings.newest_rate**steps).tolist()
+        self._couplings = (settings.coupling * 2.0 ** np.arange(settings.passes)).astype(np.float32)
+        self._templates = np.repeat(sample[None], settings.templates, axis=0)
+        self._duals = self._solve()
+
+    def learn(self, sample: Spectrum) -> None:
+        for template, rate in zip(self._templates, self._rates, strict=True):
+            template += rate * (sample - template)
+        self._duals = self._solve()
+
+    def respond(self, samples: Spectrum) -> Spectrum:
+        return (self._settings(samples, self._templates) * self._duals[:, None]).sum(axis=0)
+
+    def _solve(self) -> Spectrum:
+        """The duals of the longest-lived template's filter, which has been drawn toward the others'."""
+        count = len(self._templates)
+        kernels = self._settings(self._templates, self._templates).reshape(count, count, -1)
+        duals = coupled_duals(kernels, self._label.ravel(), self._settings.ridge, self._couplings)
+        return duals[0].reshape(count, *self._label.shape)
+
+
+@compiled("c8[:,:,::1](c8[:,:,::1], c8[::1], f4, f4[::1])")
+def coupled_duals(kernels: Spectrum, label: Spectrum, ridge: float, couplings: np.ndarray) -> Spectrum:
+    """Fixed-point iteration on min ‖Φᵢwᵢ − y‖² + λ‖wᵢ‖² + μ Σⱼ‖wᵢ − wⱼ‖², one pass for each μ.
+
+    ``kernels[j, i]`` is Φᵢ Φⱼᵀ by frequency, and the result gives wᵢ = Σⱼ Φⱼᵀ ``duals[i, j]``. With
+    ρ = λ + μ(T − 1) and m = μ/ρ Σ wⱼ over the others, the exact step is wᵢ = m + Φᵢᵀ(Kᵢᵢ + ρ)⁻¹(y − Φᵢm).
+    """
+    count, _, size = kernels.shape
+    duals = np.zeros_like(kernels)
+    for step in range(len(couplings) + 1):
+        coupling = couplings[step - 1] if step else np.float32(0)  # Each starts from its own solution.
+        stiffness = ridge + coupling * np.float32(count - 1)
+        pull = coupling / stiffness
+        for i in range(count):
+            error = label.copy()
+            for j in range(count):
+                mean, kernel = duals[i, j], kernels[j, i]
+                mean[:] = 0
+                for other in range(count):
+                    if other != i:
+                        for k in range(size):
+                            mean[k] += pull * duals[other, j, k]
+                for k in range(size):
+                    error[k] -= kernel[k] * mean[k]
+            for k in range(size):
+                duals[i, i, k] += error[k] * (np.float32(1) / (abs(kernels[i, i, k].real) + stiffness))
+    return duals

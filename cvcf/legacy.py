@@ -1,0 +1,76 @@
+"""The spellings of ``cv2.legacy``: boxes are floats, and ``init`` says whether it took."""
+
+from typing import Any
+
+import numpy as np
+
+from cvcf.boxes import Box
+from cvcf.tracking import multi, opencv_names, tracker
+
+
+class Tracker:
+    """Wraps any of cvcf's trackers. As in OpenCV, only the first ``init`` counts."""
+
+    def __init__(self, inner: tracker.Tracker) -> None:
+        self.inner = inner
+        self.started = False
+
+    def init(self, image: Any, boundingBox: Any) -> bool:
+        if self.started:
+            return False
+        self.inner.init(image, boundingBox)
+        self.started = True
+        return True
+
+    def update(self, image: Any) -> tuple[bool, Box]:
+        found, (x, y, width, height) = self.inner.update(image) if self.started else (False, (0, 0, 0, 0))
+        return found, (float(x), float(y), float(width), float(height))
+
+
+class MultiTracker:
+    def __init__(self) -> None:
+        self._targets = multi.MultiTracker()
+        self._boxes: list[Any] = []
+
+    @classmethod
+    def create(cls) -> "MultiTracker":
+        return cls()
+
+    def add(self, newTracker: Tracker | tracker.Tracker, image: Any, boundingBox: Any) -> bool:
+        wrapped = newTracker if isinstance(newTracker, Tracker) else Tracker(newTracker)
+        if wrapped.started:
+            return False
+        self._targets.add(image, boundingBox, wrapped.inner)
+        wrapped.started = True
+        self._boxes.append(wrapped.inner.box)
+        return True
+
+    def update(self, image: Any) -> tuple[bool, Any]:
+        """Whether every target was found, and ``getObjects()``."""
+        targets = self._targets.update(image)
+        for index, target in targets.items():
+            if target.found:
+                self._boxes[index] = target.box
+        return all(target.found for target in targets.values()), self.getObjects()
+
+    def getObjects(self) -> Any:
+        """Each target's last known box, as rows of float64; an empty tuple without targets."""
+        return np.array(self._boxes, np.float64) if self._boxes else ()
+
+
+class TrackerKCF(Tracker):
+    @classmethod
+    def create(cls, parameters: Any = None, **settings: Any) -> "TrackerKCF":
+        return cls(opencv_names.TrackerKCF(parameters, **settings))
+
+
+def TrackerFast_create(**settings: Any) -> Tracker:
+    return Tracker(opencv_names.TrackerFast(**settings))
+
+
+def TrackerFusion_create(**settings: Any) -> Tracker:
+    return Tracker(opencv_names.TrackerFusion(**settings))
+
+
+TrackerKCF_create = TrackerKCF.create
+MultiTracker_create = MultiTracker.create

@@ -1,0 +1,105 @@
+"""From any frame that a caller may pass to small 8-bit BGR patches, touching only the pixels needed."""
+
+import math
+from typing import Any, NamedTuple
+
+import cv2
+import numpy as np
+
+from cvcf.arrays import Pixels
+from cvcf.boxes import Pose
+
+MAX_FRAME_SIDE = 32_000  # OpenCV's warps index pixels with 16-bit integers.
+
+_WARPABLE = {np.dtype(kind) for kind in ("uint8", "uint16", "int16", "float32", "float64")}
+_USUAL_WHITES = (1.0, 255.0, 65535.0)
+_ALIASING_STEP = 1.6  # Frame pixels per patch pixel beyond which bilinear sampling skips too much.
+
+
+class Levels(NamedTuple):
+    """The values that count as black and white in frames of one type."""
+
+    dtype: np.dtype[Any]
+    black: float
+    white: float
+
+
+def is_empty(image: Any) -> bool:
+    """Whether this is what a finished or failed capture returns."""
+    return image is None or (isinstance(image, np.ndarray) and image.size == 0)
+
+
+class Frame:
+    """A checked view of the caller's image, for the length of one call.
+
+    Pass the ``levels`` of the previous frame, so that brightness is scaled alike throughout a video.
+    """
+
+    def __init__(self, image: Any, levels: Levels | None = None) -> None:
+        if isinstance(image, cv2.UMat):
+            image = image.get()
+        if is_empty(image):
+            raise ValueError("image is empty; was the frame read successfully?")
+        if not isinstance(image, np.ndarray) or image.dtype.kind not in "buif":
+            kind = getattr(image, "dtype", "")
+            raise TypeError(f"image must be a numeric NumPy array or UMat; got {type(image).__name__} {kind}")
+        if image.ndim != 2 and not (image.ndim == 3 and image.shape[2] in (1, 3, 4)):
+            raise ValueError(
+                f"image must be rows x columns, with 1, 3 or 4 channels; got shape {image.shape}"
+            )
+        if max(image.shape) > MAX_FRAME_SIDE:
+            raise ValueError(f"image may be at most {MAX_FRAME_SIDE} pixels a side; got shape {image.shape}")
+        self._image = image
+        self.size = (image.shape[1], image.shape[0])
+        self.levels = levels if levels and levels.dtype == image.dtype else _measure_levels(image)
+
+    def patch(self, region: Pose, side: int) -> Pixels:
+        """The region resampled to (side, side, 3). Beyond the frame, its border repeats."""
+        if region.width * region.height <= (_ALIASING_STEP * side) ** 2:
+            patch = self._warp(region, side)
+        else:
+            patch = cv2.resize(self._warp(region, 2 * side), (side, side), interpolation=cv2.INTER_AREA)
+        if patch.dtype != np.uint8:
+            _, black, white = self.levels
+            with np.errstate(all="ignore"):
+                patch = (patch.astype(np.float64) - black) * (255 / (white - black)) + 0.5
+            patch = np.fmin(np.fmax(patch, 0), 255).astype(np.uint8)  # fmax turns NaN black.
+        if patch.ndim == 2:
+            return cv2.cvtColor(patch, cv2.COLOR_GRAY2BGR)
+        return cv2.cvtColor(patch, cv2.COLOR_BGRA2BGR) if patch.shape[2] == 4 else patch
+
+    def _warp(self, region: Pose, side: int) -> Any:
+        x, y, width, height, angle = region
+        cos, sin = math.cos(angle), math.sin(angle)
+        # OpenCV copies whatever it cannot address directly, so it is given only the part in reach.
+        left, right = _span(x, abs(width * cos) + abs(height * sin), self.size[0])
+        top, bottom = _span(y, abs(width * sin) + abs(height * cos), self.size[1])
+        source = self._image[top:bottom, left:right]
+        if source.dtype not in _WARPABLE:
+            source = source.astype(np.float32)
+        a, b, c, d = width * cos / side, -height * sin / side, width * sin / side, height * cos / side
+        middle = (side - 1) / 2
+        to_frame = np.array(
+            ((a, b, x - 0.5 - left - (a + b) * middle), (c, d, y - 0.5 - top - (c + d) * middle))
+        )
+        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        return cv2.warpAffine(source, to_frame, (side, side), None, flags, cv2.BORDER_REPLICATE)
+
+
+def _span(centre: float, extent: float, limit: int) -> tuple[int, int]:
+    start = min(max(int(centre - extent / 2) - 2, 0), limit - 1)
+    return start, max(int(centre + extent / 2) + 3, start + 1)
+
+
+def _measure_levels(image: Any) -> Levels:
+    """The usual range that the image fills; failing that (12-bit, thermal, signed), its own, with room."""
+    if image.dtype == np.uint8:
+        return Levels(image.dtype, 0.0, 255.0)
+    thinned = np.atleast_3d(image)[:: image.shape[0] // 128 + 1, :: image.shape[1] // 128 + 1, :3]
+    values = thinned[np.isfinite(thinned)]
+    low, high = (float(values.min()), float(values.max())) if values.size else (0.0, 0.0)
+    for white in _USUAL_WHITES:
+        if low >= 0 and high <= white and high - low >= white / 4:
+            return Levels(image.dtype, 0.0, white)
+    room = (high - low) / 4 or max(abs(high), 1.0)
+    return Levels(image.dtype, low - room, high + room)

@@ -1,0 +1,25 @@
+"""What every scale estimator is. The base classes keep the size fixed."""
+
+from dataclasses import dataclass
+
+from cvcf.boxes import Pose
+from cvcf.patches import Frame
+from cvcf.settings import Checked
+
+
+class ScaleEstimator:
+    """Has two chances a frame: to offer sizes for the translation filter to try, and to refine the result."""
+
+    def candidates(self) -> list[tuple[float, float]]:
+        """Factors on the current size, each with its prior."""
+        return [(1.0, 1.0)]
+
+    def refine(self, frame: Frame, pose: Pose) -> Pose:
+        """Correct the size of a target that has been found, and learn from it."""
+        return pose
+
+
+@dataclass(frozen=True, kw_only=True)
+class FixedScale(Checked):
+    def start(self, frame: Frame, pose: Pose) -> ScaleEstimator:
+        return ScaleEstimator()

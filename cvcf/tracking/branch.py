@@ -1,0 +1,71 @@
+"""One filter with its features: from a frame to samples, at the filter's own resolution."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from cvcf.arrays import Floats, Pixels, Spectrum
+from cvcf.boxes import Pose
+from cvcf.features.base import Feature
+from cvcf.features.stack import FeatureStack, cells_needed
+from cvcf.filters import fourier
+from cvcf.filters.base import FilterSettings
+from cvcf.patches import Frame
+from cvcf.settings import Checked, number
+from cvcf.tracking.batching import Request, Steps, run
+
+
+@dataclass(frozen=True, kw_only=True)
+class BranchSettings(Checked):
+    """The search region is resampled to about ``patch_size`` pixels a side. ``label_sigma`` is the width
+    of the desired response, as a fraction of the root of the target's area.
+    """
+
+    features: tuple[Feature, ...]
+    filter: FilterSettings
+    patch_size: int = number(128, 32, 512)
+    label_sigma: float = number(1 / 16, 0.005, 1)
+
+    def layout(self) -> tuple[int, int, list[int]]:
+        """The region's side in cells and in pixels, and each feature's patch side. Loads any weights."""
+        stride = min(feature.stride for feature in self.features)
+        grid = max(2 * round(self.patch_size / stride / 2), 8)
+        sides = [feature.patch_side(cells_needed(grid, feature.stride / stride)) for feature in self.features]
+        return grid, grid * stride, sides
+
+
+class Branch:
+    def __init__(
+        self, settings: BranchSettings, frame: Frame, region: Pose, target: tuple[float, float]
+    ) -> None:
+        """``target`` is the box's size, in fractions of the region."""
+        self._features = settings.features
+        self.grid, self._pixels, self._sides = settings.layout()
+        maps = run(self._maps(self.crop(frame, [region])))
+        self._stack = FeatureStack(settings.features, self.grid, maps)
+        width, height = target[0] * self.grid, target[1] * self.grid
+        label = fourier.gaussian_label(self.grid, settings.label_sigma * (width * height) ** 0.5)
+        self.filter = settings.filter.train(fourier.forward(self._stack(maps))[0], label, (width, height))
+
+    @property
+    def coverage(self) -> float:
+        """The side of the first feature's patch, as a fraction of the region's."""
+        return self._sides[0] / self._pixels
+
+    def crop(self, frame: Frame, regions: Sequence[Pose]) -> list[Pixels]:
+        """Each feature's patches of the regions."""
+        patches = {}
+        for side in set(self._sides):
+            share = side / self._pixels
+            patches[side] = np.array([frame.patch(region.scaled(share, share), side) for region in regions])
+        return [patches[side] for side in self._sides]
+
+    def describe(self, patches: Sequence[Pixels]) -> Steps[Spectrum]:
+        return fourier.forward(self._stack((yield from self._maps(patches))))
+
+    def _maps(self, patches: Sequence[Pixels]) -> Steps[list[Floats]]:
+        maps = []
+        for feature, batch in zip(self._features, patches, strict=True):
+            maps.append((yield Request(feature, batch)) if feature.batched else feature(batch))
+        return maps

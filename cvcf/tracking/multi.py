@@ -1,0 +1,98 @@
+"""Many targets in one video."""
+
+import os
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, NamedTuple
+
+import cv2
+
+from cvcf.boxes import Box, IntBox
+from cvcf.tracking.batching import run_together
+from cvcf.tracking.tracker import Tracker, create
+
+MAX_THREADS = 256
+_DEFAULT_THREADS = 4  # Beyond a few, threads mostly wait for Python's lock.
+
+
+class Target(NamedTuple):
+    """What ``update``, ``getTrackingScore`` and ``box`` of one target's tracker say."""
+
+    found: bool
+    box: IntBox
+    score: float
+    guess: Box
+
+
+class MultiTracker:
+    """Gives the same boxes as separate trackers, on threads and with the network's crops in one batch."""
+
+    def __init__(self, name: str = "fast", *, threads: int | None = None, **settings: Any) -> None:
+        if threads is None:
+            threads = min(os.cpu_count() or 1, _DEFAULT_THREADS)
+        if not isinstance(threads, int) or not 1 <= threads <= MAX_THREADS:
+            raise ValueError(f"threads must be an integer from 1 to {MAX_THREADS}; got {threads!r}")
+        self.settings = create(name, **settings).settings
+        self._threads = threads
+        self._trackers: dict[int, Tracker] = {}
+        self._next_id = 0
+
+    def add(self, image: Any, boundingBox: Any, tracker: Tracker | None = None) -> int:
+        """Start a target, with a ``tracker`` of its own if given. Ids count from 0 and are never reused."""
+        if tracker is None:
+            tracker = Tracker(self.settings)
+        elif not isinstance(tracker, Tracker):
+            raise TypeError(f"tracker must be one of cvcf's; got {type(tracker).__name__}")
+        elif tracker in self._trackers.values():
+            raise ValueError("this tracker already follows a target; create one for each")
+        tracker.init(image, boundingBox)
+        self._trackers[self._next_id] = tracker
+        self._next_id += 1
+        return self._next_id - 1
+
+    def remove(self, target_id: int) -> None:
+        self[target_id]
+        del self._trackers[target_id]
+
+    def update(self, image: Any) -> dict[int, Target]:
+        """Every target's state in the next frame, by id."""
+        if isinstance(image, cv2.UMat):
+            image = image.get()  # Once, not once a target.
+        results = run_together(
+            [tracker.update_steps(image) for tracker in self._trackers.values()], self._spread
+        )
+        return {
+            target_id: Target(found, box, tracker.getTrackingScore(), tracker.box)
+            for (target_id, tracker), (found, box) in zip(self._trackers.items(), results, strict=True)
+        }
+
+    @property
+    def ids(self) -> list[int]:
+        return list(self._trackers)
+
+    def __len__(self) -> int:
+        return len(self._trackers)
+
+    def __getitem__(self, target_id: int) -> Tracker:
+        """One target's tracker, to ``correct`` it for instance."""
+        if target_id not in self._trackers:
+            raise KeyError(f"no target has id {target_id!r}; the ids are {self.ids}")
+        return self._trackers[target_id]
+
+    def _spread(self, function: Callable[..., Any], *columns: Iterable[Any]) -> list[Any]:
+        """``map`` on threads that end with the call, so that nothing is left to pickle, fork or close."""
+        jobs = list(enumerate(zip(*columns, strict=True)))
+        results: list[Any] = [None] * len(jobs)
+        helpers = min(self._threads, len(jobs)) - 1
+        queue = iter(jobs)
+
+        def work() -> None:
+            for index, arguments in queue:
+                results[index] = function(*arguments)
+
+        with ThreadPoolExecutor(max(helpers, 1)) as pool:
+            futures = [pool.submit(work) for _ in range(helpers)]
+            work()
+        for future in futures:
+            future.result()
+        return results

@@ -1,0 +1,69 @@
+"""The named trackers."""
+
+import math
+
+from cvcf.features.colour_names import ColourNames
+from cvcf.features.conv import Conv
+from cvcf.features.hog import Hog
+from cvcf.filters.dcf import Dcf
+from cvcf.filters.kcf import Kcf
+from cvcf.filters.srdcf import Srdcf
+from cvcf.scale.pyramid import Pyramid
+from cvcf.scale.shape_filter import ShapeFilter
+from cvcf.tracking.branch import BranchSettings
+from cvcf.tracking.settings import Assistant, Settings
+from dataclasses import replace
+
+_COMPACT = (Hog(components=9, texture=False), ColourNames(components=3, gain=0.6))
+
+_FAST = Settings(
+    main=BranchSettings(
+        features=_COMPACT,
+        filter=Srdcf(
+            learning_rate=0.02, penalty_floor=2.0, penalty_edge=12.0, iterations=3, train_interval=3
+        ),
+        label_sigma=0.075,
+    ),
+    scale=ShapeFilter(),
+    padding=4.5,
+    colour_weight=0.8,
+)
+
+_DEEP = BranchSettings(
+    features=(Conv(layer=4, components=48, precision="auto"),),
+    filter=Srdcf(learning_rate=0.02, penalty_floor=1.0, penalty_edge=8.0, iterations=3),
+    patch_size=192,
+    label_sigma=0.25,
+)
+
+_DCF = Settings(
+    main=BranchSettings(features=(Hog(), ColourNames(gain=0.5)), filter=Dcf(), patch_size=96),
+    scale=Pyramid(scale_prior=math.inf),
+    padding=2.5,
+    squareness=0.5,
+)
+
+_SRDCF = Settings(
+    main=BranchSettings(features=(Hog(),), filter=Srdcf(), patch_size=200),
+    scale=Pyramid(scales=7, scale_step=1.01, scale_prior=math.inf),
+)
+
+PRESETS = {
+    "fast": _FAST,
+    "kcf": Settings(
+        main=BranchSettings(features=_COMPACT, filter=Kcf(newest_rate=0.1), patch_size=96, label_sigma=0.1),
+        scale=Pyramid(),
+        padding=2.7,
+        colour_weight=0.5,
+    ),
+    "dcf": _DCF,
+    "srdcf": _SRDCF,
+    "deepdcf": replace(
+        _DCF, main=replace(_DCF.main, features=(Conv(layer=1, precision="auto"),), patch_size=224)
+    ),
+    "deepsrdcf": replace(
+        _SRDCF,
+        main=replace(_SRDCF.main, features=(Conv(layer=1, precision="auto", components=40),), patch_size=224),
+    ),
+    "fusion": replace(_FAST, assistants=(Assistant(branch=_DEEP, assistant_interval=4),)),
+}

@@ -1,0 +1,91 @@
+"""A tiny colour picture of the target, cheap enough to slide over a whole frame."""
+
+import numpy as np
+
+from cvcf.arrays import Floats, Pixels
+from cvcf.compiled import compiled, inlined
+
+SIDE = 8
+CONTEXT = 1.2  # The picture's extent, in box sides.
+_RATE = 0.15
+_NOISE = 4.0  # Gray levels of contrast below which two pictures count as flat, and so as unlike.
+
+
+class Thumbnail:
+    def __init__(self, patch: Pixels, coverage: float, target: tuple[float, float]) -> None:
+        """``coverage`` is the patch's side and ``target`` the box's size, in fractions of the region."""
+        self._coverage = coverage
+        self._size = [CONTEXT * side / coverage for side in target]
+        self._picture = self.cut(patch, 0.0, 0.0)
+
+    def cut(self, patch: Pixels, x: float, y: float) -> Floats:
+        """The picture at a position in the region, as (3, SIDE, SIDE)."""
+        return _cut(patch, x / self._coverage, y / self._coverage, *self._size)
+
+    def likeness(self, picture: Floats) -> float:
+        """Normalised correlation, from -1 to 1."""
+        return float(_correlations(picture, self._picture)[0, 0])
+
+    def scan(self, view: Pixels) -> Floats:
+        """The likeness at every place in a view of the same resolution."""
+        return _correlations(np.ascontiguousarray(view.transpose(2, 0, 1), np.float32), self._picture)
+
+    def learn(self, picture: Floats) -> None:
+        self._picture += _RATE * (picture - self._picture)
+
+
+@inlined
+def _span(side: int, centre: float, size: float, index: int) -> tuple[int, int]:
+    start = side * (0.5 + centre + size * (index / SIDE - 0.5))
+    first = min(max(round(start), 0), side - 1)
+    return first, min(max(round(start + side * size / SIDE), first + 1), side)
+
+
+@compiled("f4[:,:,::1](u1[:,:,::1], f8, f8, f8, f8)", nogil=False)
+def _cut(patch: Pixels, x: float, y: float, width: float, height: float) -> Floats:
+    picture = np.empty((3, SIDE, SIDE), np.float32)
+    for row in range(SIDE):
+        top, bottom = _span(len(patch), y, height, row)
+        for column in range(SIDE):
+            left, right = _span(len(patch), x, width, column)
+            blue = green = red = 0
+            for v in range(np.uint64(top), np.uint64(bottom)):
+                for u in range(np.uint64(left), np.uint64(right)):
+                    blue, green, red = blue + patch[v, u, 0], green + patch[v, u, 1], red + patch[v, u, 2]
+            share = 1 / ((bottom - top) * (right - left))
+            picture[0, row, column], picture[1, row, column] = blue * share, green * share
+            picture[2, row, column] = red * share
+    return picture
+
+
+@inlined
+def _add_filtered(sums: Floats, values: Floats, taps: Floats, pitch: int) -> None:
+    for row in range(SIDE):
+        line, weights = values[row * pitch :], taps[row]
+        for i in range(sums.size):
+            total = sums[i]
+            for k in range(SIDE):
+                total += weights[k] * line[i + k]
+            sums[i] = total
+
+
+@compiled("f4[:,::1](f4[:,:,::1], f4[:,:,::1])", nogil=False)
+def _correlations(view: Floats, picture: Floats) -> Floats:
+    _, rows, pitch = view.shape
+    centred = picture - np.float32(picture.mean())
+    floor = np.float32(picture.size * _NOISE**2)
+    power = np.float32((centred * centred).sum()) + floor
+    products, sums, squares = np.zeros((3, (rows - SIDE) * pitch + pitch - SIDE + 1), np.float32)
+    blue, green, red = view[0].reshape(-1), view[1].reshape(-1), view[2].reshape(-1)
+    for channel in range(3):
+        _add_filtered(products, view[channel].reshape(-1), centred[channel], pitch)
+    ones = np.ones((SIDE, SIDE), np.float32)
+    _add_filtered(sums, blue + green + red, ones, pitch)
+    _add_filtered(squares, blue * blue + green * green + red * red, ones, pitch)
+    likeness = np.empty((rows - SIDE + 1, pitch - SIDE + 1), np.float32)
+    for y in range(len(likeness)):
+        product, total, square = products[y * pitch :], sums[y * pitch :], squares[y * pitch :]
+        for x in range(likeness.shape[1]):
+            spread = square[x] - total[x] * total[x] / np.float32(picture.size)
+            likeness[y, x] = product[x] / np.sqrt((spread + floor) * power)
+    return likeness

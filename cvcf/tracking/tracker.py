@@ -1,0 +1,90 @@
+"""The tracking loop behind OpenCV's Tracker interface."""
+
+from typing import Any
+
+from cvcf.boxes import NO_BOX, Box, IntBox, Pose, checked_box, pixel_box
+from cvcf.patches import Frame, Levels, is_empty
+from cvcf.settings import check_choice
+from cvcf.tracking.batching import Steps, run
+from cvcf.tracking.framing import Framing
+from cvcf.tracking.loop import MIN_SIDE, Loop
+from cvcf.tracking.overrides import overridden
+from cvcf.tracking.presets import PRESETS
+from cvcf.tracking.settings import Settings
+
+TRACKER_NAMES = tuple(PRESETS)
+
+
+def create(name: str = "fast", **settings: Any) -> "Tracker":
+    """A tracker by name, with some settings changed. Any weights are loaded now."""
+    return Tracker(preset(name, **settings))
+
+
+def preset(name: str, /, **settings: Any) -> Settings:
+    check_choice("the tracker's name", name, PRESETS)
+    return overridden(PRESETS[name], settings)
+
+
+class Tracker:
+    """Follows one target. It can be pickled or copied at any time, and serves one thread at a time."""
+
+    def __init__(self, settings: Settings) -> None:
+        for branch in (settings.main, *(assistant.branch for assistant in settings.assistants)):
+            branch.layout()
+        self.settings = settings
+        self._started: Loop | None = None
+        self._levels: Levels | None = None
+        self._framing = Framing(0, 0, 1, 1)
+        self._score = 0.0
+
+    def init(self, image: Any, boundingBox: Any) -> None:
+        """Forget everything and learn the target in ``boundingBox``: x, y, width, height in pixels."""
+        frame = Frame(image)
+        box = checked_box(boundingBox, frame.size)
+        pose = Pose.from_box(box)._replace(width=max(box[2], MIN_SIDE), height=max(box[3], MIN_SIDE))
+        self._started = Loop(self.settings, frame, pose)
+        self._framing = Framing.between(pose, box)
+        self._report(frame)
+
+    def update(self, image: Any) -> tuple[bool, IntBox]:
+        """The target's box in the next frame, clipped to it, or ``(False, (0, 0, 0, 0))`` if it is lost."""
+        return run(self.update_steps(image))
+
+    def update_steps(self, image: Any) -> Steps[tuple[bool, IntBox]]:
+        """``update`` for callers that batch the network's work over many trackers."""
+        loop = self._loop
+        if is_empty(image):
+            self._score = 0.0
+            return False, NO_BOX
+        frame = Frame(image, self._levels)
+        yield from loop.step(frame)
+        return self._report(frame)
+
+    def correct(self, image: Any, boundingBox: Any) -> None:
+        """Go on from a detector's box, keeping what was learned. Call it after ``update`` or in its place."""
+        loop = self._loop
+        frame = Frame(image, self._levels)
+        box = checked_box(boundingBox, frame.size)
+        run(loop.place(frame, self._framing.pose(loop.pose, box)))
+        self._framing = Framing.between(loop.pose, box)
+        self._report(frame)
+
+    def getTrackingScore(self) -> float:
+        """From 0 to 1: how the latest frame's match compares with the target's usual one."""
+        return self._score
+
+    @property
+    def box(self) -> Box:
+        """The best guess, lost or not: sub-pixel and unclipped."""
+        return self._framing.box(self._loop.pose)
+
+    @property
+    def _loop(self) -> Loop:
+        if self._started is None:
+            raise RuntimeError("the tracker has no target yet: call init(image, boundingBox) first")
+        return self._started
+
+    def _report(self, frame: Frame) -> tuple[bool, IntBox]:
+        self._levels = frame.levels
+        self._score = self._loop.score
+        return (True, pixel_box(self.box, frame.size)) if self._loop.found else (False, NO_BOX)
