@@ -78,7 +78,7 @@ def evaluate(
     ]
     _check_labels([spec.label for spec in specs] + [label for label, _ in folders])
     if specs and all(sequence.source is None for sequence in readable):
-        raise ValueError("the dataset has labels but no frames, so it can only score finished trajectories")
+        raise ValueError("the dataset has labels but no frames, so it can only score --results")
     published = {label: read_published(label, folder, readable, protocol) for label, folder in folders}
 
     output = None if output is None else Path(output)

@@ -8,7 +8,7 @@ import numpy as np
 from cvcf.evaluation import metrics, vot
 from cvcf.evaluation.protocols import Protocol
 from cvcf.evaluation.sequence import Sequence
-from cvcf.evaluation.trajectory import Outcome, Trajectory
+from cvcf.evaluation.trajectory import Outcome, State, Trajectory
 
 Scores = dict[str, Any]
 _Curves = tuple[np.ndarray, np.ndarray]
@@ -55,7 +55,7 @@ def _tracker_scores(
         for attribute in sequences[name].attributes:
             groups.setdefault(attribute, []).append(curves[name])
     return scores | {
-        "fps": metrics.geometric_mean(row["fps"] for row in rows.values()),
+        "fps": metrics.geometric_mean(row["fps"] for row in rows.values()) or _fps_while_lost(outcomes),
         "protocol": protocol,
         "failed": {name: outcome for name, outcome in sorted(outcomes.items()) if isinstance(outcome, str)},
         "unlabelled": [name for name in rows if name not in curves],
@@ -75,6 +75,13 @@ def _can_be_scored(sequence: Sequence) -> bool:
 
 def _fps(runs: list[Trajectory]) -> float | None:
     seconds = metrics.mean_update_seconds(runs)
+    return seconds and 1 / seconds
+
+
+def _fps_while_lost(outcomes: dict[str, Outcome]) -> float | None:
+    """The speed of a tracker that never found its target."""
+    runs = [run for outcome in outcomes.values() if not isinstance(outcome, str) for run in outcome]
+    seconds = _mean(time for run in runs for time in run.seconds[run.states == State.LOST] if time > 0)
     return seconds and 1 / seconds
 
 

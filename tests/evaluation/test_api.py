@@ -5,6 +5,7 @@ import threading
 import cv2
 import pytest
 
+import cvcf
 from cvcf.evaluation import TrackerSpec, evaluate
 from tests.evaluation.scenes import Brittle, Spotter, Still, square_boxes, write_images, write_otb, write_rows
 
@@ -32,6 +33,21 @@ def test_objects_classes_functions_and_names_are_trackers(dataset):
     for label in ("object", "class", "function"):
         assert summary[label]["auc"] == pytest.approx((20 + 9 * 12) / 210)  # An overlap of 0.6.
     assert summary["opencv"]["auc"] == summary["name"]["auc"] > 0.5
+
+
+@pytest.mark.parametrize("name", ["fast", "kcf"])
+def test_our_trackers_run_by_name_and_as_objects(data, name):
+    trackers = {"name": name, "object": cvcf.create(name)}
+    summary = evaluate(data / "otb/Crossing", trackers).summary
+    assert summary["name"]["auc"] == summary["object"]["auc"] > 0.5
+
+
+def test_a_tracker_that_is_always_lost_has_a_speed(dataset):
+    class Blind(Still):
+        def update(self, frame):
+            return False, (0, 0, 0, 0)
+
+    assert evaluate(dataset, Blind).summary["Blind"]["fps"] > 0
 
 
 def test_only_missing_and_damaged_results_are_run_again(dataset, tmp_path):

@@ -1,3 +1,4 @@
+import json
 import os
 import subprocess
 import sys
@@ -86,6 +87,9 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_results(dataset, tmp_path
                 wait_until(lambda: list(log.glob(f"{workers[0].pid}-*")))
                 workers[0].kill()
                 remote = running.result(timeout=60)
+            command = [sys.executable, "-m", "cvcf", "eval", dataset, "--tracker", "cv2.KCF"]
+            command += ["--output", tmp_path / "out", "--scheduler", cluster.scheduler_address]
+            subprocess.run(command, check=True, timeout=60)
         finally:
             for worker in workers:
                 worker.kill()
@@ -93,3 +97,5 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_results(dataset, tmp_path
     assert len(list(log.iterdir())) > 6  # The killed worker's sequence ran again.
     assert not remote.failed
     assert boxes_of(remote) == boxes_of(local)
+    summary = json.loads((tmp_path / "out/summary.json").read_text())
+    assert summary["cv2.KCF"]["success"] == local.summary["cv2.KCF"]["success"]
