@@ -6,7 +6,7 @@ import sys
 import cv2
 import typer
 
-from cvcf.cli import demo, eval, track
+from cvcf.cli import demo, eval, track, vot
 
 app = typer.Typer(
     no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
@@ -14,6 +14,7 @@ app = typer.Typer(
 app.command()(track.track)
 app.command()(demo.demo)
 app.command("eval")(eval.evaluate)
+app.add_typer(vot.app, name="vot")
 
 
 @app.callback()
