@@ -18,12 +18,13 @@ from cvcf.video import read_frames
 from cvcf.video.writing import VideoWriter
 
 
-def best_seconds(work: Callable[[], object]) -> float:
+def best_seconds(work: Callable[[], object]) -> tuple[float, float]:
+    """Elapsed time, and processor time over all threads."""
     times = []
     for _ in range(3):
-        began = time.perf_counter()
+        began, used = time.perf_counter(), time.process_time()
         work()
-        times.append(time.perf_counter() - began)
+        times.append((time.perf_counter() - began, time.process_time() - used))
     return min(times)
 
 
@@ -55,9 +56,9 @@ def main(video: Path, box: Annotated[list[str], typer.Option()], tracker: str = 
     with tempfile.TemporaryDirectory() as folder:
         table, rendered = Path(folder, "boxes.csv"), Path(folder, "boxes.mp4")
         seconds = {work.__name__: best_seconds(work) for work in (decode, track, encode, together)}
-    for name, taken in seconds.items():
-        print(f"{name:9}{1000 * taken / len(frames):7.2f} ms")
-    print(f"{seconds.pop('together') / max(seconds.values()):.2f} times the slowest stage")
+    for name, (elapsed, used) in seconds.items():
+        print(f"{name:9}{1000 * elapsed / len(frames):7.2f} ms, {1000 * used / len(frames):7.2f} ms of CPU")
+    print(f"{seconds.pop('together')[0] / max(seconds.values())[0]:.2f} times the slowest stage")
 
 
 if __name__ == "__main__":

@@ -3,6 +3,10 @@
 import os
 import sys
 
+# Our matrices are too small to share out, and idle BLAS threads spin on cores that decoding and encoding
+# need. It is read when NumPy loads.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
 import cv2
 import typer
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-TrackerOption = Annotated[str, typer.Option(metavar="NAME", help="One of cvcf's trackers.")]
+TrackerOption = Annotated[str, typer.Option(metavar="NAME", help="Such as fast, kcf or fusion.")]
 SettingsOption = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="A tracker setting. Repeat for more."),

@@ -114,7 +114,7 @@ def test_a_truncated_video_keeps_what_was_tracked(track, clip, tmp_path):
     [
         ("absent.mp4", "absent.mp4: No such file"),
         ("old.csv -o new.csv", "not a video"),
-        ("in.avi --box 900,900,5,5", "box"),
+        ("in.avi --box 900,900,5,5", "outside the 320x240 frame"),
         ("in.avi --box 1,2,3", "four numbers"),
         ("in.avi --tracker fsat", "fsat"),
         ("in.avi --set misspelt=1", "misspelt"),
