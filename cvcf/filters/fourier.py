@@ -95,6 +95,18 @@ def value_at(spectrum: Spectrum, x: float, y: float) -> float:
     return _series(spectrum, x, y)[0]
 
 
+@compiled("f8(c8[:,::1])", nogil=False)
+def deviation(spectrum: Spectrum) -> float:
+    """The standard deviation of the map, by Parseval's theorem."""
+    side, columns = spectrum.shape
+    total = 0.0
+    for row in range(side):
+        for column in range(1 if row == 0 else 0, columns):
+            value = spectrum[row, column]
+            total += (2 if 0 < column < columns - 1 else 1) * (value.real**2 + value.imag**2)
+    return math.sqrt(total) / side
+
+
 @compiled("UniTuple(f8, 3)(c8[:,::1], f4[:,::1])", nogil=False)
 def peak(spectrum: Spectrum, values: Floats) -> tuple[float, float, float]:
     """Height, x and y of a response's top: Newton's method, from the best of its ``values`` on the grid."""

@@ -13,12 +13,13 @@ from cvcf.settings import number
 
 @dataclass(frozen=True, kw_only=True)
 class Kcf(FilterSettings, Kernel):
-    """Templates are running means, at rates spread evenly in logarithm from ``learning_rate`` to
-    ``newest_rate``. ``ridge`` is λ, and ``coupling`` is μ, which doubles on each of the ``passes``.
+    """Templates are running means, at rates spread evenly from ``learning_rate`` to
+    ``last_rate``: 0 keeps the first frame, and 1, as published, the newest.
+    ``ridge`` is λ, and ``coupling`` is μ, which doubles on each of the ``passes``.
     """
 
-    learning_rate: float = number(0.01, 0, 1)
-    newest_rate: float = number(1.0, 0, 1)
+    learning_rate: float = number(0.02, 0, 1)
+    last_rate: float = number(0.0, 0, 1)
     templates: int = number(2, 1, 16)
     ridge: float = number(1e-3, 1e-8, 1e4)
     coupling: float = number(0.01, 0, 1e4)
@@ -32,8 +33,7 @@ class KcfFilter:
     def __init__(self, settings: Kcf, sample: Spectrum, label: Spectrum) -> None:
         self._settings = settings
         self._label = label
-        steps = np.linspace(0, 1, settings.templates)
-        self._rates = (settings.learning_rate ** (1 - steps) * settings.newest_rate**steps).tolist()
+        self._rates = np.linspace(settings.learning_rate, settings.last_rate, settings.templates).tolist()
         self._couplings = (settings.coupling * 2.0 ** np.arange(settings.passes)).astype(np.float32)
         self._templates = np.repeat(sample[None], settings.templates, axis=0)
         self._duals = self._solve()
@@ -47,7 +47,7 @@ class KcfFilter:
         return (self._settings(samples, self._templates) * self._duals[:, None]).sum(axis=0)
 
     def _solve(self) -> Spectrum:
-        """The duals of the longest-lived template's filter, which has been drawn toward the others'."""
+        """The duals of the first template's filter, which has been drawn toward the others'."""
         count = len(self._templates)
         kernels = self._settings(self._templates, self._templates).reshape(count, count, -1)
         duals = coupled_duals(kernels, self._label.ravel(), self._settings.ridge, self._couplings)

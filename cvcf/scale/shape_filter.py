@@ -20,19 +20,19 @@ _RIDGE = 0.01
 
 @dataclass(frozen=True, kw_only=True)
 class ShapeFilter(FixedScale):
-    scales: int = number(17, 5, 33)
+    scales: int = number(13, 5, 33)
     scale_step: float = number(1.04, 1.001, 1.5)
     aspect_step: float = number(0.0, 0, 1.5)
-    angle_step: float = number(0.0, 0, 1.5)
-    scale_rate: float = number(0.025, 0, 1)
+    angle_step: float = number(0.08, 0, 1.5)
+    scale_rate: float = number(0.015, 0, 1)
     tile: int = number(24, 8, 64)
     context: float = number(1.0, 0.5, 3)
     ssigma: float = number(1.06, 0.1, 5)
     aspect_gain: float = number(1.0, 0, 1)
     angle_gain: float = number(1.0, 0, 1)
     aspect_decay: float = number(0.0, 0, 1)
-    angle_decay: float = number(0.0, 0, 1)
-    schedule: str = "s"
+    angle_decay: float = number(0.05, 0, 1)
+    schedule: str = "s,"
     demean: bool = False
 
     def start(self, frame: Frame, pose: Pose) -> "ShapeEstimator":

@@ -1,7 +1,10 @@
 """All that is known of how the target looks, and how to find it near a given place."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+
+import cv2
 
 from cvcf.arrays import Floats, Pixels, Spectrum
 from cvcf.boxes import Pose
@@ -10,9 +13,12 @@ from cvcf.patches import Frame
 from cvcf.tracking.batching import Steps
 from cvcf.tracking.branch import Branch
 from cvcf.tracking.colour import Bins, ColourModel
+from cvcf.tracking.confidence import Evidence
 from cvcf.tracking.settings import Settings
-from cvcf.tracking.thumbnail import Thumbnail
+from cvcf.tracking.thumbnail import SIDE, Thumbnail
 
+THUMBNAIL_EXTENT = 1.2  # In box sides.
+_SCAN = 0.5
 _MIN_REGION = 24.0  # Pixels.
 _MIN_PADDING = 1.6  # Along the long side of a very thin box.
 
@@ -31,7 +37,8 @@ class Sighting:
     offset: tuple[float, float] = field(init=False)
     pose: Pose = field(init=False)
     picture: Floats = field(init=False)
-    evidence: dict[str, float] = field(init=False)
+    surroundings: Floats = field(init=False)
+    evidence: Evidence = field(init=False)
 
 
 class Appearance:
@@ -49,9 +56,13 @@ class Appearance:
         main = self.branches[0]
         patch = main.crop(frame, [region])[0][0]
         self._colours = ColourModel(patch, main.coverage, main.grid, target, settings.colour_rate)
-        self.thumbnail = Thumbnail(patch, main.coverage, target)
+        self._thumbnail = Thumbnail(patch, main.coverage, target, extent=THUMBNAIL_EXTENT, rate=0.15)
+        self._surroundings = Thumbnail(patch, main.coverage, target, extent=2.2, rate=1.0)
+        self.first_evidence: Evidence = {"colour": fourier.value_at(self._colours.respond(patch)[0], 0, 0)}
 
-    def look(self, frame: Frame, pose: Pose, sizes: list[tuple[float, float]]) -> Steps[Sighting]:
+    def look(
+        self, frame: Frame, pose: Pose, sizes: Sequence[tuple[float, float]] = ((1.0, 1.0),)
+    ) -> Steps[Sighting]:
         """Run the main filter around a pose, at the most probable of some (factor, prior) on its size."""
         main = self.branches[0]
         regions = [pose.scaled(self._padding[0] * factor, self._padding[1] * factor) for factor, _ in sizes]
@@ -71,30 +82,46 @@ class Appearance:
         self.locate(sighting)
         return sighting
 
-    def consult(self, frame: Frame, sighting: Sighting, assistants: list[int]) -> Steps[None]:
-        """Let some assistants, by their index in the settings, amend a sighting."""
-        for index in assistants:
-            branch = self.branches[index + 1]
+    def consult(self, frame: Frame, sighting: Sighting, frame_number: int = 0) -> Steps[None]:
+        """Let the assistants that are due on this frame amend a sighting. On frame 0 all are."""
+        for index, assistant in enumerate(self._settings.assistants, 1):
+            if frame_number % assistant.assistant_interval:
+                continue
+            branch = self.branches[index]
             samples = yield from branch.describe(branch.crop(frame, [sighting.region]))
             response = branch.filter.respond(samples)[0]
-            sighting.samples[index + 1], sighting.responses[index + 1] = samples[0], response
-            weight = self._settings.assistants[index].assistant_weight
-            sighting.fused += weight * fourier.regridded(response, len(sighting.fused))
-        self.locate(sighting)
+            sighting.samples[index], sighting.responses[index] = samples[0], response
+            sighting.fused += assistant.assistant_weight * fourier.regridded(response, len(sighting.fused))
+        if len(sighting.responses) > 1:
+            self.locate(sighting)
+
+    def scan(self, view: Pixels) -> Floats:
+        """A rough likeness, up to 1, at every place of a view in which the thumbnail is SIDE pixels wide."""
+        shapes = self._thumbnail.scan(view)
+        colours = cv2.blur(self._colours.likelihoods(view), (SIDE - 2, SIDE - 2), anchor=(0, 0))
+        return (shapes + _SCAN * colours[1 : 2 - SIDE, 1 : 2 - SIDE]) / (1 + _SCAN)
 
     def learn(self, sighting: Sighting) -> None:
         """Train on the samples that found the target, shifted onto it: features are computed once a frame."""
         for index, sample in sighting.samples.items():
             self.branches[index].filter.learn(fourier.recentred(sample, *sighting.offset))
         self._colours.learn(sighting.bins, *sighting.offset)
-        self.thumbnail.learn(sighting.picture)
+        self._thumbnail.learn(sighting.picture)
+        self._surroundings.learn(sighting.surroundings)
 
     def locate(self, sighting: Sighting, offset: tuple[float, float] | None = None) -> None:
         """Complete a sighting, at the top of its fused response unless told where."""
         x, y = offset or fourier.peak(sighting.fused, fourier.inverse(sighting.fused))[1:]
         sighting.offset = (x, y)
         sighting.pose = sighting.region.moved(x, y).scaled(1 / self._padding[0], 1 / self._padding[1])
-        sighting.picture = self.thumbnail.cut(sighting.patch, x, y)
-        sighting.evidence = {f"f{i}": fourier.value_at(r, x, y) for i, r in sighting.responses.items()}
-        sighting.evidence["colour"] = fourier.value_at(sighting.colours, x, y)
-        sighting.evidence["picture"] = self.thumbnail.likeness(sighting.picture)
+        sighting.picture = self._thumbnail.cut(sighting.patch, x, y)
+        sighting.surroundings = self._surroundings.cut(sighting.patch, x, y)
+        heights = {index: fourier.value_at(response, x, y) for index, response in sighting.responses.items()}
+        sighting.evidence = {
+            "sharpness": heights[0] / (fourier.deviation(sighting.responses[0]) + 1e-6),
+            "colour": fourier.value_at(sighting.colours, x, y),
+            "thumbnail": self._thumbnail.likeness(sighting.picture),
+            "surroundings": self._surroundings.likeness(sighting.surroundings),
+            "steadiness": self._surroundings.closeness(sighting.surroundings),
+        }
+        sighting.evidence.update(heights.items())

@@ -33,8 +33,12 @@ class ColourModel:
 
     def respond(self, patch: Pixels) -> tuple[Spectrum, Bins]:
         """The mean target likelihood in a box at each cell, as a spectrum, and the bins to learn from."""
-        bins, likelihoods = _look_up(patch, self._likelihoods)
+        bins, likelihoods = _look_up(patch, self._likelihoods, POINTS)
         return self._down @ (likelihoods @ self._across).view(np.complex64), bins
+
+    def likelihoods(self, view: Pixels) -> Floats:
+        """For each pixel of a square view."""
+        return _look_up(view, self._likelihoods, len(view))[1]
 
     def learn(self, bins: Bins, x: float, y: float) -> None:
         scale = self._points_per_region
@@ -47,15 +51,15 @@ class ColourModel:
         return np.clip(size / 2 + 0.5 - distances, 0, 1) * np.sqrt(hann(grid))[:, None] / max(size, 1)
 
 
-@compiled("Tuple((u2[:,::1], f4[:,::1]))(u1[:,:,::1], f4[::1])", nogil=False)
-def _look_up(patch: Pixels, table: Floats) -> tuple[Bins, Floats]:
-    bins, likelihoods = np.empty((POINTS, POINTS), np.uint16), np.empty((POINTS, POINTS), np.float32)
-    # Rounded toward the middle, so that the points lie symmetrically.
-    at = ((np.arange(POINTS) + 0.5) * len(patch) / POINTS).astype(np.uint64)
-    at[POINTS // 2 :] = np.uint64(len(patch) - 1) - at[POINTS // 2 - 1 :: -1]
-    for y in range(POINTS):
+@compiled("Tuple((u2[:,::1], f4[:,::1]))(u1[:,:,::1], f4[::1], i8)", nogil=False)
+def _look_up(patch: Pixels, table: Floats, points: int) -> tuple[Bins, Floats]:
+    bins, likelihoods = np.empty((points, points), np.uint16), np.empty((points, points), np.float32)
+    # Mirrored, so that the points lie symmetrically.
+    at = ((np.arange(points) + 0.5) * len(patch) / points).astype(np.uint64)
+    at[points // 2 :] = np.uint64(len(patch) - 1) - at[points // 2 - 1 :: -1]
+    for y in range(points):
         row = patch[at[y]]
-        for x in range(POINTS):
+        for x in range(points):
             entry = np.uint16((row[at[x], 0] >> 4 << 8) | (row[at[x], 1] >> 4 << 4) | (row[at[x], 2] >> 4))
             bins[y, x], likelihoods[y, x] = entry, table[entry]
     return bins, likelihoods

@@ -1,51 +1,51 @@
 """The one tracking loop: look, judge, then either learn or search."""
 
-import math
-
 from cvcf.boxes import Pose
 from cvcf.patches import Frame
 from cvcf.tracking.appearance import Appearance, Sighting
 from cvcf.tracking.batching import Steps
 from cvcf.tracking.confidence import Confidence
-from cvcf.tracking.search import Search
+from cvcf.tracking.recovery import Recovery
+from cvcf.tracking.rivals import Rivals, beside
+from cvcf.tracking.search import likely_places
 from cvcf.tracking.settings import Settings
 
 MIN_SIDE = 4.0  # Pixels.
-_SAME_SIZE = [(1.0, 1.0)]
 _DOUBT = 0.7  # Scores below this call every assistant in.
-_PROPOSALS = 2
-_NEAR = 0.0
-_FAR = 0.4
-_REDO = 9
+_SURVEY_INTERVAL = 20  # Frames.
+_RIVAL_LIKENESS = 0.45
 
 
 class Loop:
     """``pose`` is the best guess, ``score`` the belief in it, and ``found`` the verdict."""
 
     def __init__(self, settings: Settings, frame: Frame, pose: Pose) -> None:
-        self._settings = settings
+        self._threshold = settings.loss_threshold
         self.appearance = Appearance(settings, frame, pose)
         self._scale = settings.scale.start(frame, pose)
-        self._confidence = Confidence()
+        self._confidence = Confidence(self.appearance.first_evidence)
+        self._rivals = Rivals()
+        self._recovery: Recovery | None = None
         self._first = pose
         self._frame_size = frame.size
         self._frames = 0
-        self._search: Search | None = None
-        self._suspect: Pose | None = None
         self.pose = pose
         self.score = 1.0
 
     @property
     def found(self) -> bool:
-        return self._search is None
+        return self._recovery is None
 
     def step(self, frame: Frame) -> Steps[None]:
         self._frames += 1
         if frame.size != self._frame_size:
             yield from self._follow_resize(frame)
-        sighting = yield from (
-            self._follow(frame) if self._search is None else self._recover(frame, self._search)
-        )
+        if self._recovery is None:
+            yield from self._follow(frame)
+            return
+        sighting = yield from self._recovery.step(frame)
+        self.score = self._recovery.score
+        self.pose = self._recovery.guess = self._confined(self._recovery.guess)
         if sighting is not None:
             self._accept(frame, sighting)
 
@@ -53,69 +53,49 @@ class Loop:
         """Take it on trust that the target is about here, and learn how it looks now."""
         self._frame_size = frame.size
         pose = self._confined(pose)
-        given = yield from self._glance(frame, pose)
-        own = yield from self._glance(frame, self._confined(self.pose))
+        given = yield from self.appearance.look(frame, pose)
+        own = yield from self.appearance.look(frame, self._confined(self.pose))
         # Where the model sees its target inside the given box, its own alignment is the finer one.
-        agreeing = [
-            sighting
-            for sighting in (own, given)
-            if math.dist(sighting.pose[:2], pose[:2]) < min(pose.width, pose.height) / 2
-            and self._judge(sighting) >= _DOUBT
-        ]
+        agreeing = [s for s in (own, given) if beside(pose, s.pose, 0.5) and self._identity(s) >= _DOUBT]
         if not agreeing:
             self.appearance.locate(given, (0.0, 0.0))
-            self._confidence.restart(given.evidence)
-        self._accept(frame, max(agreeing, key=self._judge, default=given))
+            self._confidence = Confidence(given.evidence)
+        self._accept(frame, max(agreeing, key=self._identity, default=given))
         self.score = 1.0
 
-    def _follow(self, frame: Frame) -> Steps[Sighting | None]:
+    def _follow(self, frame: Frame) -> Steps[None]:
         sighting = yield from self.appearance.look(frame, self.pose, self._scale.candidates())
-        doubtful = self._judge(sighting) < _DOUBT
-        due = [
-            index
-            for index, assistant in enumerate(self._settings.assistants)
-            if doubtful or self._frames % assistant.assistant_interval == 0
-        ]
-        if due:
-            yield from self.appearance.consult(frame, sighting, due)
-        if math.hypot(*sighting.offset) > _REDO:
-            again = yield from self._glance(frame, sighting.pose)
-            if math.hypot(*again.offset) < 0.06:
-                sighting = again
-        self.score = self._judge(sighting)
-        if self.score >= self._settings.loss_threshold:
-            return sighting
-        self._search = Search(self.pose)
-        return None
+        doubtful = self._identity(sighting) < _DOUBT
+        yield from self.appearance.consult(frame, sighting, 0 if doubtful else self._frames)
+        self.score = self._confidence.continuity(sighting.evidence)
+        if self.score < self._threshold:
+            if self.score >= 0.8 * self._threshold:
+                self.pose = self._confined(sighting.pose)
+            self._lose(self._identity(sighting))
+            return
+        self._accept(frame, sighting)
+        if self._frames % _SURVEY_INTERVAL == 1 and self._threshold > 0:
+            yield from self._survey(frame)
 
-    def _recover(self, frame: Frame, search: Search) -> Steps[Sighting | None]:
-        """Try the last place, then others. A far one must convince twice running, and by more."""
-        threshold = self._settings.loss_threshold
-        near = yield from self._glance(frame, self.pose)
-        yield from self._second_opinions(frame, near)
-        self.score = self._judge(near)
-        suspect, self._suspect = self._suspect, None
-        if self.score >= threshold + _NEAR * (1 - threshold):
-            return near
-        if self.score >= threshold / 2:
-            self.pose = self._confined(near.pose)
-        places = (
-            search.propose(frame, self.appearance.thumbnail, _PROPOSALS) if suspect is None else [suspect]
+    def _lose(self, clutter: float = 0.0) -> None:
+        self._recovery = Recovery(
+            self.appearance, self._confidence, self._rivals, self._threshold, self.pose, clutter
         )
-        sightings = []
-        for place in places:
-            sightings.append((yield from self._glance(frame, place)))
-        if sightings:
-            far = max(sightings, key=self._judge)
-            if suspect is not None:
-                yield from self._second_opinions(frame, far)
-            score = self._judge(far)
-            if score >= threshold + _FAR * (1 - threshold):
-                if suspect is not None:
-                    self.score = score
-                    return far
-                self._suspect = far.pose
-        return None
+
+    def _accept(self, frame: Frame, sighting: Sighting) -> None:
+        self._recovery = None
+        self.appearance.learn(sighting)
+        self._confidence.learn(sighting.evidence)
+        self.pose = self._confined(self._scale.refine(frame, self._confined(sighting.pose)))
+
+    def _survey(self, frame: Frame) -> Steps[None]:
+        """Note the likeliest look-alike around the target."""
+        for place in likely_places(
+            frame, self.appearance, self.pose, 1, avoid=[self.pose], least=_RIVAL_LIKENESS
+        ):
+            rival = yield from self.appearance.look(frame, place)
+            if not beside(self.pose, rival.pose) and self._identity(rival) >= self._threshold:
+                self._rivals.note(rival.pose, self._identity(rival))
 
     def _follow_resize(self, frame: Frame) -> Steps[None]:
         """A frame of another size may be cropped or rescaled: keep the reading that fits better."""
@@ -124,26 +104,13 @@ class Loop:
         rescaled = self.pose._replace(x=self.pose.x * across, y=self.pose.y * down).scaled(across, down)
         scores = {}
         for pose in (self._confined(self.pose), self._confined(rescaled)):
-            scores[pose] = self._judge((yield from self._glance(frame, pose)))
+            scores[pose] = self._identity((yield from self.appearance.look(frame, pose)))
         self.pose = max(scores, key=scores.__getitem__)
-        if self._search is not None:
-            self._search, self._suspect = Search(self.pose), None
+        if not self.found:
+            self._lose()
 
-    def _glance(self, frame: Frame, pose: Pose) -> Steps[Sighting]:
-        return self.appearance.look(frame, pose, _SAME_SIZE)
-
-    def _second_opinions(self, frame: Frame, sighting: Sighting) -> Steps[None]:
-        if self._settings.assistants:
-            yield from self.appearance.consult(frame, sighting, list(range(len(self._settings.assistants))))
-
-    def _judge(self, sighting: Sighting) -> float:
-        return self._confidence.score(sighting.evidence)
-
-    def _accept(self, frame: Frame, sighting: Sighting) -> None:
-        self._search = self._suspect = None
-        self.appearance.learn(sighting)
-        self._confidence.learn(sighting.evidence)
-        self.pose = self._confined(self._scale.refine(frame, self._confined(sighting.pose)))
+    def _identity(self, sighting: Sighting) -> float:
+        return self._confidence.identity(sighting.evidence)
 
     def _confined(self, pose: Pose) -> Pose:
         """Neither vanishing, nor outgrowing the frame, nor farther out of it than the first box was."""

@@ -114,7 +114,6 @@ def _translated(parameters: Any) -> dict[str, Any]:
         "kernel_sigma": kcf.kernel_sigma * ratio("sigma"),
         "ridge": max(kcf.ridge * ratio("lambda_"), 1e-8),
         "learning_rate": min(kcf.learning_rate * ratio("interp_factor"), 1.0),
-        "newest_rate": min(kcf.newest_rate * ratio("interp_factor"), 1.0),
         "label_sigma": ours.main.label_sigma * ratio("output_sigma_factor"),
     }
     if not (parameters.desc_pca | parameters.desc_npca) & TrackerKCF_CN:

@@ -51,7 +51,7 @@ _SRDCF = Settings(
 PRESETS = {
     "fast": _FAST,
     "kcf": Settings(
-        main=BranchSettings(features=_COMPACT, filter=Kcf(newest_rate=0.1), patch_size=96, label_sigma=0.1),
+        main=BranchSettings(features=_COMPACT, filter=Kcf(), patch_size=96, label_sigma=0.1),
         scale=Pyramid(),
         padding=2.7,
         colour_weight=0.5,

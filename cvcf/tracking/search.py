@@ -1,62 +1,98 @@
 """Where to look for a lost target: a fixed amount of frame each time, ever farther from where it was."""
 
 import math
+from collections import deque
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import NDArray
 
 from cvcf.boxes import Pose
 from cvcf.patches import Frame
-from cvcf.tracking import thumbnail
-from cvcf.tracking.thumbnail import Thumbnail
+from cvcf.tracking.appearance import THUMBNAIL_EXTENT, Appearance
+from cvcf.tracking.thumbnail import SIDE
 
-_VIEW = 128  # Thumbnail pixels along the side of the tile that one frame scans.
-_STRIDE = _VIEW - thumbnail.SIDE
+_VIEW = 112  # Thumbnail pixels along the side of the tile that one frame scans.
+_STRIDE = _VIEW - SIDE
 _NEAR_EVERY = 4  # A target most often comes back near where it vanished, so that tile is revisited.
-_SIZES = (1.0, 0.8, 1.0, 1.25)  # Of successive sweeps.
+_SIZES = (1.0, 1.0, 0.8, 1.0, 1.0, 1.25)  # Of successive sweeps.
+_SET_ASIDE = 8  # The latest proposals are not made again, so that a few decoys cannot take every turn.
 
 
 class Search:
-    def __init__(self, last_seen: Pose) -> None:
-        self._last_seen = last_seen
-        self._frames = 0
-        self._sweeps = 0
-        self._tiles: list[tuple[float, float]] = []
+    """Sweeps the frame tile by tile, the nearest to ``origin`` first."""
 
-    def propose(self, frame: Frame, picture: Thumbnail, count: int) -> list[Pose]:
-        """The most promising places in this frame's tile."""
-        if not self._tiles:
-            size = _SIZES[self._sweeps % len(_SIZES)]
-            self._target = self._last_seen.scaled(size, size)
-            self._tiles = self._plan(frame.size)
-            self._near = self._tiles[-1]
-            self._sweeps += 1
-            self._frames = 0
+    def __init__(self, origin: Pose) -> None:
+        self._origin = self._size = origin
+        self._frames = self._sweeps = 0
+        self._tiles = np.empty(0, np.complex128)
+        self._tried: deque[Pose] = deque(maxlen=_SET_ASIDE)
+
+    def propose(self, frame: Frame, appearance: Appearance, count: int) -> list[Pose]:
+        """The most promising places in the next tile."""
         self._frames += 1
-        x, y = self._tiles.pop() if self._frames % _NEAR_EVERY else self._near
-        reach = _VIEW * thumbnail.CONTEXT / thumbnail.SIDE
-        tile = self._target._replace(x=x, y=y).scaled(reach, reach)
-        likeness = picture.scan(frame.patch(tile, _VIEW))
-        places: list[Pose] = []
-        for _ in range(4 * count):  # The frame's repeated border may hold a few better places.
-            row, column = divmod(int(likeness.argmax()), len(likeness))
-            near = thumbnail.SIDE
-            likeness[max(row - near, 0) : row + near + 1, max(column - near, 0) : column + near + 1] = -1
-            x, y = tile.moved((column - _STRIDE / 2) / _VIEW, (row - _STRIDE / 2) / _VIEW)[:2]
-            if 0 <= x <= frame.size[0] and 0 <= y <= frame.size[1]:
-                places.append(self._target._replace(x=x, y=y))
-                if len(places) == count:
-                    break
+        middle = self._origin if self._frames % _NEAR_EVERY == 0 else self._next_tile(frame)
+        places = likely_places(frame, appearance, middle, count, avoid=self._tried)
+        self._tried.extend(places)
+        if not places and self._tried:
+            self._tried.popleft()
         return places
 
-    def _plan(self, frame_size: tuple[int, int]) -> list[tuple[float, float]]:
-        """The centres of as few tiles as cover the frame along the target's axes, the nearest last."""
-        columns, rows = frame_size
-        step = _STRIDE * thumbnail.CONTEXT / thumbnail.SIDE
-        middle = self._target._replace(x=columns / 2, y=rows / 2).scaled(step, step)
-        cos, sin = abs(math.cos(middle.angle)), abs(math.sin(middle.angle))
-        across = math.ceil((columns * cos + rows * sin) / middle.width)
-        down = math.ceil((columns * sin + rows * cos) / middle.height)
-        tiles = [
-            middle.moved(i - (across - 1) / 2, j - (down - 1) / 2)[:2]
-            for i in range(across)
-            for j in range(down)
-        ]
-        return sorted(tiles, key=lambda centre: -math.dist(centre, self._last_seen[:2]))
+    def _next_tile(self, frame: Frame) -> Pose:
+        if not self._tiles.size:
+            size = _SIZES[self._sweeps % len(_SIZES)]
+            self._size = self._origin.scaled(size, size)
+            self._tiles = _tiles(self._size, _STRIDE * THUMBNAIL_EXTENT / SIDE, frame.size)
+            self._sweeps += 1
+        centre, self._tiles = complex(self._tiles[0]), self._tiles[1:]
+        return self._size._replace(x=centre.real, y=centre.imag)
+
+
+def likely_places(
+    frame: Frame,
+    appearance: Appearance,
+    middle: Pose,
+    count: int,
+    *,
+    avoid: Iterable[Pose],
+    least: float = 0.0,
+) -> list[Pose]:
+    """Separate places of a likeness above ``least``, best first, in the tile around a pose and of its size."""
+    reach = _VIEW * THUMBNAIL_EXTENT / SIDE
+    tile = middle.scaled(reach, reach)
+    likeness = appearance.scan(frame.patch(tile, _VIEW))
+    cos, sin = math.cos(tile.angle), math.sin(tile.angle)
+    steps = (np.arange(_STRIDE + 1, dtype=np.float32) - _STRIDE / 2) / _VIEW
+    across, down = steps * tile.width, steps[:, None] * tile.height
+    xs, ys = (tile.x + cos * across) - sin * down, (tile.y + sin * across) + cos * down
+    likeness[(xs < 0) | (xs > frame.size[0]) | (ys < 0) | (ys > frame.size[1])] = -1
+
+    def strike_out(place: Pose) -> None:
+        dx, dy = place.x - tile.x, place.y - tile.y
+        column = round((dx * cos + dy * sin) / tile.width * _VIEW + _STRIDE / 2)
+        row = round((dy * cos - dx * sin) / tile.height * _VIEW + _STRIDE / 2)
+        near = SIDE * 3 // 4
+        likeness[
+            max(row - near, 0) : max(row + near + 1, 0), max(column - near, 0) : max(column + near + 1, 0)
+        ] = -1
+
+    for place in avoid:
+        strike_out(place)
+    places: list[Pose] = []
+    while len(places) < count and likeness.flat[best := likeness.argmax()] > least:
+        places.append(middle._replace(x=float(xs.flat[best]), y=float(ys.flat[best])))
+        strike_out(places[-1])
+    return places
+
+
+def _tiles(target: Pose, step: float, frame_size: tuple[int, int]) -> NDArray[np.complex128]:
+    """The centres, as x + iy, of tiles ``step`` target sides apart that cover the frame, the nearest first."""
+    columns, rows = frame_size
+    cos, sin = math.cos(target.angle), math.sin(target.angle)
+    extents = (abs(columns * cos) + abs(rows * sin), abs(columns * sin) + abs(rows * cos))
+    lines = []
+    for extent, side in zip(extents, (step * target.width, step * target.height), strict=True):
+        count = math.ceil(extent / side)
+        lines.append((np.arange(count) - (count - 1) / 2) * side)
+    centres = np.add.outer(lines[0], 1j * lines[1]).ravel() * complex(cos, sin) + complex(columns, rows) / 2
+    return centres[np.abs(centres - complex(target.x, target.y)).argsort(kind="stable")]

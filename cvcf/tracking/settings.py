@@ -29,4 +29,4 @@ class Settings(Checked):
     squareness: float = number(1.0, 0, 1)
     colour_weight: float = number(0.0, 0, 10)
     colour_rate: float = number(0.04, 0, 1)
-    loss_threshold: float = number(0.0, 0, 1)
+    loss_threshold: float = number(0.5, 0, 1)

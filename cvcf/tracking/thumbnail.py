@@ -1,21 +1,25 @@
 """A tiny colour picture of the target, cheap enough to slide over a whole frame."""
 
+import cv2
 import numpy as np
 
 from cvcf.arrays import Floats, Pixels
 from cvcf.compiled import compiled, inlined
 
 SIDE = 8
-CONTEXT = 1.2  # The picture's extent, in box sides.
-_RATE = 0.15
 _NOISE = 4.0  # Gray levels of contrast below which two pictures count as flat, and so as unlike.
 
 
 class Thumbnail:
-    def __init__(self, patch: Pixels, coverage: float, target: tuple[float, float]) -> None:
-        """``coverage`` is the patch's side and ``target`` the box's size, in fractions of the region."""
+    def __init__(
+        self, patch: Pixels, coverage: float, target: tuple[float, float], extent: float, rate: float
+    ) -> None:
+        """``coverage`` is the patch's side and ``target`` the box's size, in fractions of the region.
+        The picture spans ``extent`` box sides, and is a running mean at ``rate``.
+        """
+        self._rate = rate
         self._coverage = coverage
-        self._size = [CONTEXT * side / coverage for side in target]
+        self._size = [extent * side / coverage for side in target]
         self._picture = self.cut(patch, 0.0, 0.0)
 
     def cut(self, patch: Pixels, x: float, y: float) -> Floats:
@@ -26,12 +30,16 @@ class Thumbnail:
         """Normalised correlation, from -1 to 1."""
         return float(_correlations(picture, self._picture)[0, 0])
 
+    def closeness(self, picture: Floats) -> float:
+        """One over the mean difference in gray levels, with noise added."""
+        return 1 / (_NOISE + cv2.norm(picture, self._picture, cv2.NORM_L1) / picture.size)
+
     def scan(self, view: Pixels) -> Floats:
         """The likeness at every place in a view of the same resolution."""
         return _correlations(np.ascontiguousarray(view.transpose(2, 0, 1), np.float32), self._picture)
 
     def learn(self, picture: Floats) -> None:
-        self._picture += _RATE * (picture - self._picture)
+        self._picture += self._rate * (picture - self._picture)
 
 
 @inlined
