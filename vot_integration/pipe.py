@@ -17,8 +17,7 @@ def reserve_pipe() -> Callable[[], None]:
 
     Returns a function that sends the end of that output to the toolkit's log, as lines it can take.
     """
-    pipe = os.dup(1)
-    os.environ.update(TRAX_IN="0", TRAX_OUT=str(pipe))
+    os.environ.update(TRAX_IN="0", TRAX_OUT=str(os.dup(1)))
     collected = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115  It lasts as long as the process.
     os.dup2(collected.fileno(), 1)
     os.dup2(collected.fileno(), 2)
@@ -28,9 +27,16 @@ def reserve_pipe() -> Callable[[], None]:
         sys.stderr.flush()
         collected.seek(max(collected.tell() - _PASSED_ON_BYTES, 0))
         lines = collected.readall().decode(errors="replace").splitlines()
-        os.write(pipe, "".join(f"| {plain_line(line)}\n" for line in lines).encode())
+        send("".join(f"| {plain_line(line)}\n" for line in lines))
 
     return pass_on
+
+
+def send(lines: str) -> None:
+    """Write to the reserved pipe."""
+    rest = lines.encode()
+    while rest:
+        rest = rest[os.write(int(os.environ["TRAX_OUT"]), rest) :]
 
 
 def plain_line(text: str) -> str:

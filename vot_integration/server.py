@@ -1,5 +1,6 @@
 """The tracker's side of the TraX protocol."""
 
+import os
 import traceback
 from collections.abc import Callable
 from pathlib import Path
@@ -10,8 +11,10 @@ import trax
 from cvcf.boxes import Box
 from cvcf.evaluation.regions import upright_boxes
 from cvcf.video import read_image
-from vot_integration.pipe import plain_line
-from vot_integration.targets import Targets
+from vot_integration.pipe import plain_line, send
+from vot_integration.targets import Answer, Targets
+
+_STATE = '@@TRAX:state "{:.4f},{:.4f},{:.4f},{:.4f}" "confidence={:.6f}"\n'
 
 
 def serve(name: str, load: Callable[[], Targets], before_quitting: Callable[[], None]) -> int:
@@ -48,9 +51,14 @@ def _answer_requests(server: trax.Server, targets: Targets) -> None:
             targets.update(frame)
         for region, _ in request.objects or ():
             targets.add(frame, start_box(region))
-        server.status(
-            [(trax.Rectangle.create(*box), {"confidence": f"{score:.6f}"}) for box, score in targets.answers]
-        )
+        _reply(server, targets.answers)
+
+
+def _reply(server: trax.Server, answers: list[Answer]) -> None:
+    if "TRAX_SOCKET" in os.environ:
+        server.status([(trax.Rectangle.create(*box), {"confidence": score}) for box, score in answers])
+    else:  # The library takes a dozen writes for each object, and every one wakes the toolkit.
+        send("".join(_STATE.format(*box, score) for box, score in answers))
 
 
 def start_box(region: trax.Region) -> Box:

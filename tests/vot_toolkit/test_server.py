@@ -1,0 +1,118 @@
+import subprocess
+import sys
+from contextlib import contextmanager
+
+import cv2
+import numpy as np
+import pytest
+
+pytest.importorskip("vot")
+
+import trax
+from trax.client import Client
+
+import cvcf
+from cvcf.evaluation import TrackerSpec, load_dataset
+from vot_integration.server import mask_box, start_box
+from vot_integration.targets import Targets
+
+BOX = (320, 150, 100, 90)
+NOISY = """
+import os, runpy, cvcf
+update = cvcf.Tracker.update
+def noisy(self, frame):
+    print("42% █", end="", flush=True)
+    os.write(2, b"\\xff @@TRAX:quit")
+    return update(self, frame)
+cvcf.Tracker.update = noisy
+runpy.run_module("vot_integration", run_name="__main__")
+"""
+
+
+@contextmanager
+def connected(*arguments, log):
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    with subprocess.Popen([sys.executable, *arguments], **pipes) as process:
+        yield Client((process.stdin.fileno(), process.stdout.fileno()), log=log.append)
+
+
+def image(path):
+    return {"color": trax.FileImage.create(str(path))}
+
+
+def test_a_noisy_tracker_with_settings_restarts_and_reports_its_error(data):
+    paths = sorted((data / "vot/bag").glob("*.jpg"))
+    tracker = cvcf.create("fast", padding=3)
+    tracker.init(cv2.imread(str(paths[0])), BOX)
+    tracker.update(cv2.imread(str(paths[1])))
+    mask = trax.Mask.create(np.ones((90, 100), np.uint8), 320, 150)
+    empty = trax.Mask.create(np.zeros((4, 4), np.uint8))
+    log = []
+    with connected("-c", NOISY, "fast", "--set", "padding=3", log=log) as client:
+        for regions in ([trax.Rectangle.create(*BOX)], [empty, mask], [mask]):
+            client.initialize(image(paths[0]), [(region, {}) for region in regions], {})
+            *others, (region, properties) = client.frame(image(paths[1]), {}, [])[0]
+            assert region.bounds() == pytest.approx(tracker.box, abs=1e-3)
+            assert float(properties["confidence"]) == pytest.approx(tracker.getTrackingScore(), abs=1e-5)
+            assert [float(own["confidence"]) for _, own in others] == [0] * (len(regions) - 1)
+        assert "42%" not in "".join(log)
+        with pytest.raises(trax.TraxException, match=r"groundtruth\.txt is not an image"):
+            client.frame(image(data / "vot/bag/groundtruth.txt"), {}, [])
+    assert "42% \\u2588" in "".join(log)
+
+
+def test_a_wrong_setting_is_named_to_the_toolkit():
+    with (
+        connected("-m", "vot_integration", "fast", "--set", "paddin=3", log=[]) as client,
+        pytest.raises(trax.TraxException, match="did you mean 'padding'"),
+    ):
+        client.initialize(image("any.jpg"), [(trax.Rectangle.create(*BOX), {})], {})
+
+
+def test_a_socket_carries_the_same_replies(data):
+    from vot.region import Rectangle
+    from vot.tracker import ObjectStatus, Tracker
+
+    frames = pytest.importorskip("vot.dataset").load_sequence(str(data / "vot/bag"))
+    replies = []
+    for socket in ("true", "false"):
+        entry = Tracker("t", "", f"'{sys.executable}' -m vot_integration cv2.KCF", "trax", socket=socket)
+        with entry.runtime() as runtime:
+            runtime.initialize(frames.frame(0), [ObjectStatus(Rectangle(*BOX), {})])
+            [(region, properties)], _ = runtime.update(frames.frame(1), [])
+        replies.append((str(region), float(properties["confidence"])))
+    assert replies[0] == replies[1]
+
+
+@pytest.mark.parametrize("name", ["fast", "cv2.KCF"])
+def test_a_lost_target_gets_the_best_guess(bag, name):
+    frame = load_dataset(bag)[0].frame(0)
+    targets, tracker = Targets(TrackerSpec(name)), TrackerSpec(name).create()
+    targets.add(frame, BOX)
+    tracker.init(frame, BOX)
+    for _ in range(10):
+        targets.update(frame * 0)
+        found, _ = tracker.update(frame * 0)
+    [(box, confidence)] = targets.answers
+    assert not found
+    assert box == getattr(tracker, "box", BOX)
+    assert confidence < 0.5
+
+
+def test_nan_never_reaches_the_toolkit(bag, monkeypatch):
+    frame = load_dataset(bag)[0].frame(0)
+    targets = Targets(TrackerSpec("fast"))
+    targets.add(frame, BOX)
+    monkeypatch.setattr(cvcf.Tracker, "update", lambda self, frame: None)
+    monkeypatch.setattr(cvcf.Tracker, "box", (np.nan, 0, 5, 5))
+    targets.update(frame)
+    assert targets.answers == [(BOX, 0)]
+    assert start_box(trax.Polygon.create([(5, 5)] * 4)) == (0, 0, 0, 0)
+
+
+def test_a_thin_limb_hardly_moves_the_box_of_a_mask():
+    mask = np.zeros((100, 200), np.uint8)
+    mask[20:80, 10:70] = 1
+    assert mask_box(mask) == pytest.approx([10, 20, 60, 60])
+    mask[50, 70:130] = 1
+    assert mask_box(mask) == pytest.approx([10, 20, 60, 60], abs=4)
