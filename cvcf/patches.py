@@ -13,7 +13,7 @@ MAX_FRAME_SIDE = 32_000  # OpenCV's warps index pixels with 16-bit integers.
 
 _WARPABLE = {np.dtype(kind) for kind in ("uint8", "uint16", "int16", "float32", "float64")}
 _USUAL_WHITES = (1.0, 255.0, 65535.0)
-_ALIASING_STEP = 1.6  # Frame pixels per patch pixel beyond which bilinear sampling skips too much.
+_ALIASING_STEP = 2.2  # Frame pixels per patch pixel beyond which bilinear sampling skips too much.
 
 
 class Levels(NamedTuple):
@@ -56,9 +56,10 @@ class Frame:
     def patch(self, region: Pose, side: int) -> Pixels:
         """The region resampled to (side, side, 3). Beyond the frame, its border repeats."""
         if region.width * region.height <= (_ALIASING_STEP * side) ** 2:
-            patch = self._warp(region, side)
-        else:
-            patch = cv2.resize(self._warp(region, 2 * side), (side, side), interpolation=cv2.INTER_AREA)
+            patch = self._warp(region, side, cv2.INTER_LINEAR)
+        else:  # The mean of four scattered pixels: the cost is the same however large the region is.
+            doubled = self._warp(region, 2 * side, cv2.INTER_NEAREST)
+            patch = cv2.resize(doubled, (side, side), interpolation=cv2.INTER_AREA)
         if patch.dtype != np.uint8:
             _, black, white = self.levels
             with np.errstate(all="ignore"):
@@ -68,7 +69,7 @@ class Frame:
             return cv2.cvtColor(patch, cv2.COLOR_GRAY2BGR)
         return cv2.cvtColor(patch, cv2.COLOR_BGRA2BGR) if patch.shape[2] == 4 else patch
 
-    def _warp(self, region: Pose, side: int) -> Any:
+    def _warp(self, region: Pose, side: int, interpolation: int) -> Any:
         x, y, width, height, angle = region
         cos, sin = math.cos(angle), math.sin(angle)
         # OpenCV copies whatever it cannot address directly, so it is given only the part in reach.
@@ -82,7 +83,7 @@ class Frame:
         to_frame = np.array(
             ((a, b, x - 0.5 - left - (a + b) * middle), (c, d, y - 0.5 - top - (c + d) * middle))
         )
-        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        flags = interpolation | cv2.WARP_INVERSE_MAP
         return cv2.warpAffine(source, to_frame, (side, side), None, flags, cv2.BORDER_REPLICATE)
 
 

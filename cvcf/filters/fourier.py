@@ -5,6 +5,7 @@ Positions are fractions of the side, measured from the centre cell ``side / 2``.
 """
 
 import math
+from functools import cache
 
 import numpy as np
 
@@ -12,13 +13,32 @@ from cvcf.arrays import Floats, Spectrum
 from cvcf.compiled import compiled, inlined
 
 
+_SMALL = 40  # Up to this side, two matrix products beat the FFT, and BLAS keeps them on one thread.
+
+
 def forward(maps: Floats) -> Spectrum:
+    if maps.shape[-1] <= _SMALL:
+        down, across, _, _ = _matrices(maps.shape[-1])
+        return down @ (maps @ across).view(np.complex64)
     spectra = np.fft.rfft(maps, norm="ortho")
     return np.fft.fft(spectra, axis=-2, norm="ortho", out=spectra)
 
 
 def inverse(spectra: Spectrum) -> Floats:
+    if spectra.shape[-2] <= _SMALL:
+        _, _, up, back = _matrices(spectra.shape[-2])
+        return (up @ spectra).view(np.float32) @ back
     return np.fft.irfft(np.fft.ifft(spectra, axis=-2, norm="ortho"), norm="ortho")
+
+
+@cache
+def _matrices(side: int) -> tuple[Spectrum, Floats, Spectrum, Floats]:
+    """The transform along columns and along real rows, and their inverses."""
+    down = np.fft.fft(np.eye(side), norm="ortho").astype(np.complex64)
+    across = np.ascontiguousarray(down[:, : side // 2 + 1]).view(np.float32)
+    back = across.T.copy()
+    back[2:-2] *= 2
+    return down, across, down.conj(), back
 
 
 def gaussian_label(side: int, sigma: float) -> Spectrum:
@@ -33,13 +53,16 @@ def gaussian_label(side: int, sigma: float) -> Spectrum:
     return np.outer(line, line[: side // 2 + 1]).astype(np.complex64)
 
 
-def regridded(spectrum: Spectrum, side: int) -> Spectrum:
-    """The same smooth function on another grid. A coarser one keeps the frequencies that it can hold."""
-    half = min(len(spectrum), side) // 2
-    result = np.zeros((side, side // 2 + 1), np.complex64)
-    result[:half, :half] = spectrum[:half, :half]
-    result[1 - half :, :half] = spectrum[1 - half :, :half]
-    return result * np.float32(side / len(spectrum))
+@compiled("c8[:,::1](c8[:,::1], c8[:,::1], f8)", nogil=False)
+def added(spectrum: Spectrum, other: Spectrum, weight: float) -> Spectrum:
+    """The sum of two smooth functions, on the first's grid. The other is weighted, and may have its own."""
+    total = spectrum.copy()
+    half = min(len(spectrum), len(other)) // 2
+    factor = np.float32(weight * len(spectrum) / len(other))
+    for row in range(1 - half, half):
+        for column in range(half):
+            total[row, column] += factor * other[row, column]
+    return total
 
 
 @inlined

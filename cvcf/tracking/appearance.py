@@ -13,19 +13,18 @@ from cvcf.patches import Frame
 from cvcf.tracking.batching import Steps
 from cvcf.tracking.branch import Branch
 from cvcf.tracking.colour import Bins, ColourModel
-from cvcf.tracking.confidence import Evidence
+from cvcf.tracking.confidence import Confidence, Cues, Evidence, Verdict
 from cvcf.tracking.settings import Settings
 from cvcf.tracking.thumbnail import SIDE, Thumbnail
 
 THUMBNAIL_EXTENT = 1.2  # In box sides.
-_SCAN = 0.5
 _MIN_REGION = 24.0  # Pixels.
 _MIN_PADDING = 1.6  # Along the long side of a very thin box.
 
 
-@dataclass
+@dataclass(slots=True)
 class Sighting:
-    """The best place in one region. Samples and responses are listed by branch, the main one first."""
+    """The best place in one region. Samples and responses are listed by branch; the main one is 0."""
 
     region: Pose
     patch: Pixels
@@ -36,9 +35,9 @@ class Sighting:
     responses: dict[int, Spectrum]
     offset: tuple[float, float] = field(init=False)
     pose: Pose = field(init=False)
-    picture: Floats = field(init=False)
-    surroundings: Floats = field(init=False)
+    pictures: tuple[Floats, Floats] = field(init=False)
     evidence: Evidence = field(init=False)
+    verdict: Verdict = field(init=False)
 
 
 class Appearance:
@@ -51,14 +50,13 @@ class Appearance:
         ]
         target = (1 / self._padding[0], 1 / self._padding[1])
         region = pose.scaled(*self._padding)
-        parts = (settings.main, *(assistant.branch for assistant in settings.assistants))
-        self.branches = [Branch(part, frame, region, target) for part in parts]
+        self.branches = [Branch(part, frame, region, target) for part in settings.branches]
         main = self.branches[0]
         patch = main.crop(frame, [region])[0][0]
         self._colours = ColourModel(patch, main.coverage, main.grid, target, settings.colour_rate)
         self._thumbnail = Thumbnail(patch, main.coverage, target, extent=THUMBNAIL_EXTENT, rate=0.15)
         self._surroundings = Thumbnail(patch, main.coverage, target, extent=2.2, rate=1.0)
-        self.first_evidence: Evidence = {"colour": fourier.value_at(self._colours.respond(patch)[0], 0, 0)}
+        self._confidence = Confidence(fourier.value_at(self._colours.respond(patch)[0], 0, 0))
 
     def look(
         self, frame: Frame, pose: Pose, sizes: Sequence[tuple[float, float]] = ((1.0, 1.0),)
@@ -77,51 +75,54 @@ class Appearance:
             )
         patch, response = patches[0][best], responses[best]
         colours, bins = self._colours.respond(patch)
-        fused = response + self._settings.colour_weight * colours
+        fused = fourier.added(response, colours, self._settings.colour_weight)
         sighting = Sighting(regions[best], patch, bins, colours, fused, {0: samples[best]}, {0: response})
-        self.locate(sighting)
+        self._locate(sighting)
         return sighting
 
     def consult(self, frame: Frame, sighting: Sighting, frame_number: int = 0) -> Steps[None]:
         """Let the assistants that are due on this frame amend a sighting. On frame 0 all are."""
         for index, assistant in enumerate(self._settings.assistants, 1):
-            if frame_number % assistant.assistant_interval:
-                continue
-            branch = self.branches[index]
-            samples = yield from branch.describe(branch.crop(frame, [sighting.region]))
-            response = branch.filter.respond(samples)[0]
-            sighting.samples[index], sighting.responses[index] = samples[0], response
-            sighting.fused += assistant.assistant_weight * fourier.regridded(response, len(sighting.fused))
+            if frame_number % assistant.assistant_interval == 0:
+                branch = self.branches[index]
+                samples = yield from branch.describe(branch.crop(frame, [sighting.region]))
+                response = branch.filter.respond(samples)[0]
+                sighting.samples[index], sighting.responses[index] = samples[0], response
+                sighting.fused = fourier.added(sighting.fused, response, assistant.assistant_weight)
         if len(sighting.responses) > 1:
-            self.locate(sighting)
+            self._locate(sighting)
 
     def scan(self, view: Pixels) -> Floats:
         """A rough likeness, up to 1, at every place of a view in which the thumbnail is SIDE pixels wide."""
-        shapes = self._thumbnail.scan(view)
         colours = cv2.blur(self._colours.likelihoods(view), (SIDE - 2, SIDE - 2), anchor=(0, 0))
-        return (shapes + _SCAN * colours[1 : 2 - SIDE, 1 : 2 - SIDE]) / (1 + _SCAN)
+        return (2 * self._thumbnail.scan(view) + colours[1 : 2 - SIDE, 1 : 2 - SIDE]) / 3
 
     def learn(self, sighting: Sighting) -> None:
         """Train on the samples that found the target, shifted onto it: features are computed once a frame."""
         for index, sample in sighting.samples.items():
             self.branches[index].filter.learn(fourier.recentred(sample, *sighting.offset))
         self._colours.learn(sighting.bins, *sighting.offset)
-        self._thumbnail.learn(sighting.picture)
-        self._surroundings.learn(sighting.surroundings)
+        self._thumbnail.learn(sighting.pictures[0])
+        self._surroundings.learn(sighting.pictures[1])
+        self._confidence.learn(sighting.evidence, sighting.verdict)
 
-    def locate(self, sighting: Sighting, offset: tuple[float, float] | None = None) -> None:
-        """Complete a sighting, at the top of its fused response unless told where."""
-        x, y = offset or fourier.peak(sighting.fused, fourier.inverse(sighting.fused))[1:]
+    def trust(self, sighting: Sighting) -> None:
+        """Take the region's centre for the target, and however it looks there for usual."""
+        self._describe(sighting, 0.0, 0.0)
+        self._confidence = Confidence(sighting.evidence.cues.colour)
+
+    def _locate(self, sighting: Sighting) -> None:
+        _, x, y = fourier.peak(sighting.fused, fourier.inverse(sighting.fused))
+        self._describe(sighting, x, y)
+
+    def _describe(self, sighting: Sighting, x: float, y: float) -> None:
         sighting.offset = (x, y)
         sighting.pose = sighting.region.moved(x, y).scaled(1 / self._padding[0], 1 / self._padding[1])
-        sighting.picture = self._thumbnail.cut(sighting.patch, x, y)
-        sighting.surroundings = self._surroundings.cut(sighting.patch, x, y)
+        picture, likeness, _ = self._thumbnail.compare(sighting.patch, x, y)
+        wider, wider_likeness, steadiness = self._surroundings.compare(sighting.patch, x, y)
+        sighting.pictures = (picture, wider)
         heights = {index: fourier.value_at(response, x, y) for index, response in sighting.responses.items()}
-        sighting.evidence = {
-            "sharpness": heights[0] / (fourier.deviation(sighting.responses[0]) + 1e-6),
-            "colour": fourier.value_at(sighting.colours, x, y),
-            "thumbnail": self._thumbnail.likeness(sighting.picture),
-            "surroundings": self._surroundings.likeness(sighting.surroundings),
-            "steadiness": self._surroundings.closeness(sighting.surroundings),
-        }
-        sighting.evidence.update(heights.items())
+        sharpness = heights[0] / (fourier.deviation(sighting.responses[0]) + 1e-6)
+        cues = Cues(sharpness, fourier.value_at(sighting.colours, x, y), likeness, wider_likeness, steadiness)
+        sighting.evidence = Evidence(cues, heights)
+        sighting.verdict = self._confidence.judge(sighting.evidence)

@@ -15,6 +15,8 @@ from cvcf.patches import Frame
 from cvcf.settings import Checked, number
 from cvcf.tracking.batching import Request, Steps, run
 
+MAX_GRID = 256
+
 
 @dataclass(frozen=True, kw_only=True)
 class BranchSettings(Checked):
@@ -31,6 +33,10 @@ class BranchSettings(Checked):
         """The region's side in cells and in pixels, and each feature's patch side. Loads any weights."""
         stride = min(feature.stride for feature in self.features)
         grid = max(2 * round(self.patch_size / stride / 2), 8)
+        if grid > MAX_GRID:
+            raise ValueError(
+                f"patch_size {self.patch_size} gives {grid} cells a side; at most {MAX_GRID} cells fit"
+            )
         sides = [feature.patch_side(cells_needed(grid, feature.stride / stride)) for feature in self.features]
         return grid, grid * stride, sides
 
@@ -58,7 +64,8 @@ class Branch:
         patches = {}
         for side in set(self._sides):
             share = side / self._pixels
-            patches[side] = np.array([frame.patch(region.scaled(share, share), side) for region in regions])
+            batch = [frame.patch(region.scaled(share, share), side) for region in regions]
+            patches[side] = np.array(batch) if len(batch) > 1 else batch[0][None]
         return [patches[side] for side in self._sides]
 
     def describe(self, patches: Sequence[Pixels]) -> Steps[Spectrum]:

@@ -1,75 +1,99 @@
 """Scores that mean the same for every tracker and video: evidence over what is usual for this target."""
 
 import math
-from collections.abc import Mapping
-
-# By cue. Each filter that has run adds its response, under its index.
-Evidence = dict[str | int, float]
+from typing import NamedTuple
 
 _RATE = 0.03
+_DIP_RATE = 0.01
 _FLOOR = 0.01
 _MOST = 1.2  # One unusually strong cue must not outvote the failure of the others.
-# A turn, a jolt or a change of light can defeat these with the target in view, so none has a veto.
-_LEAST: Mapping[str | int, float] = {"thumbnail": 0.3, "surroundings": 0.3, "colour": 0.4, "steadiness": 0.1}
-# Until a cue has been seen on a second frame.
-_FIRST: Mapping[str | int, float] = {
-    "thumbnail": 0.8,
-    "surroundings": 0.8,
-    "steadiness": 0.05,
-    "sharpness": 8.0,
-}
-_FIRST_RESPONSE = 0.4
-
-_CONTINUITY = {"filters": 0.35, "colour": 0.2, "thumbnail": 0.225, "steadiness": 0.225}
-_IDENTITY = {"sharpness": 0.45, "colour": 0.3, "surroundings": 0.15, "thumbnail": 0.1}
+_FIRST_RESPONSE = 0.4  # A filter answers its own training sample with 1, but the next frame with about this.
 _ASSISTANTS_SAY = 0.4
-_STEEP = (1.6, 6.0, 0.9)
+
+
+class Cues(NamedTuple):
+    sharpness: float
+    """The main filter's response over its standard deviation."""
+    colour: float
+    """The mean likelihood of the colours in the box."""
+    thumbnail: float
+    """Correlation with the recent look of the target."""
+    surroundings: float
+    """Correlation of the target and its surroundings with the last frame in which it was held."""
+    steadiness: float
+    """One over the mean difference from that frame."""
+
+
+# A turn, a jolt or a change of light can defeat any one cue with the target in view, so none has a veto.
+_LEAST = Cues(sharpness=_FLOOR, colour=0.4, thumbnail=0.3, surroundings=0.3, steadiness=0.1)
+_FIRST = Cues(sharpness=8.0, colour=0.5, thumbnail=0.8, surroundings=0.8, steadiness=0.05)
+
+
+class Evidence(NamedTuple):
+    cues: Cues
+    responses: dict[int, float]
+    """Of the filters that have run, by branch; the main one is 0."""
+
+
+class Verdict(NamedTuple):
+    continuity: float
+    """Is this still what was held a frame ago?"""
+    identity: float
+    """Is this the target, after a while or somewhere else?"""
+    dip: float
+    """How far short of the usual the evidence for continuity fell."""
 
 
 class Confidence:
-    """Weighted geometric means, over cues, of the value now over its running mean while the target was held.
+    """Weighted geometric means of each cue's value now over its running mean while the target was held.
 
-    The cues fail in different ways, and all together only when the target is gone.
+    The cues fail in different ways, and all together only when the target is gone. The weights are
+    rounded from logistic fits to frames with and without it (docs/recovery.md).
     """
 
-    def __init__(self, first: Evidence) -> None:
-        self._usual = {**_FIRST, **{cue: max(value, _FLOOR) for cue, value in first.items()}}
-        self._counts: dict[str | int, int] = {}
+    def __init__(self, colour: float) -> None:
+        self._usual = list(_FIRST._replace(colour=max(colour, _FLOOR)))
+        self._usual_responses: dict[int, tuple[float, int]] = {}
         self._usual_dip = 0.2
+        self._frames = 0
 
-    def continuity(self, evidence: Evidence) -> float:
-        """Is this still what was held a frame ago? The steadier the target has been, the more a dip counts."""
-        return self._raw_continuity(evidence) ** max(_STEEP[0] / (1 + _STEEP[1] * self._usual_dip), _STEEP[2])
-
-    def identity(self, evidence: Evidence) -> float:
-        """Is this the target, after a while or somewhere else?"""
-        score = self._mean(evidence, _IDENTITY)
-        assistants = [self._ratio(evidence, cue) for cue in evidence if isinstance(cue, int) and cue > 0]
-        if assistants:
-            score = score ** (1 - _ASSISTANTS_SAY) * math.prod(assistants) ** (
-                _ASSISTANTS_SAY / len(assistants)
-            )
-        return min(score, 1.0)
-
-    def learn(self, evidence: Evidence) -> None:
-        dip = 1 - self._raw_continuity(evidence)
-        self._usual_dip += max(_RATE / 3, 1 / (self._counts.get(0, 0) + 3)) * (dip - self._usual_dip)
-        for cue, value in evidence.items():
-            count = self._counts[cue] = self._counts.get(cue, 0) + 1
-            usual = self._usual.get(cue, 0.0)
-            self._usual[cue] = usual + max(_RATE, 1 / count) * (max(value, _FLOOR) - usual)
-
-    def _raw_continuity(self, evidence: Evidence) -> float:
-        filters = [self._ratio(evidence, cue) for cue in evidence if isinstance(cue, int)]
-        return min(
-            self._mean(evidence, _CONTINUITY) * math.prod(filters) ** (_CONTINUITY["filters"] / len(filters)),
-            1.0,
+    def judge(self, evidence: Evidence) -> Verdict:
+        sharpness, colour, thumbnail, surroundings, steadiness = map(
+            _ratio, evidence.cues, self._usual, _LEAST
         )
-
-    def _mean(self, evidence: Evidence, weights: Mapping[str, float]) -> float:
-        return math.prod(
-            self._ratio(evidence, cue) ** weight for cue, weight in weights.items() if cue in evidence
+        responses = [
+            _ratio(value, self._usual_responses.get(index, (_FIRST_RESPONSE,))[0], _FLOOR)
+            for index, value in evidence.responses.items()
+        ]
+        held = (
+            math.prod(responses) ** (0.35 / len(responses)) * colour**0.2 * (thumbnail * steadiness) ** 0.225
         )
+        identity = sharpness**0.45 * colour**0.3 * surroundings**0.15 * thumbnail**0.1
+        if assistants := responses[1:]:
+            identity **= 1 - _ASSISTANTS_SAY
+            identity *= math.prod(assistants) ** (_ASSISTANTS_SAY / len(assistants))
+        held = min(held, 1.0)
+        strictness = max(
+            1.6 / (1 + 6 * self._usual_dip), 0.9
+        )  # The steadier the target, the more a dip counts.
+        return Verdict(held**strictness, min(identity, 1.0), 1 - held)
 
-    def _ratio(self, evidence: Evidence, cue: str | int) -> float:
-        return min(max(evidence[cue] / self._usual.get(cue, _FIRST_RESPONSE), _LEAST.get(cue, _FLOOR)), _MOST)
+    def learn(self, evidence: Evidence, verdict: Verdict) -> None:
+        self._frames += 1
+        self._usual_dip += max(_DIP_RATE, 1 / (self._frames + 2)) * (verdict.dip - self._usual_dip)
+        self._usual = [
+            _blend(usual, now, self._frames) for usual, now in zip(self._usual, evidence.cues, strict=True)
+        ]
+        for index, now in evidence.responses.items():
+            usual, count = self._usual_responses.get(index, (0.0, 0))
+            self._usual_responses[index] = (_blend(usual, now, count + 1), count + 1)
+
+
+def _ratio(value: float, usual: float, least: float) -> float:
+    ratio = value / usual
+    return least if ratio < least else _MOST if ratio > _MOST else ratio
+
+
+def _blend(usual: float, now: float, count: int) -> float:
+    """A plain mean at first, then a running one."""
+    return usual + max(_RATE, 1 / count) * (max(now, _FLOOR) - usual)

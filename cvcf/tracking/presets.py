@@ -31,9 +31,9 @@ _FAST = Settings(
 
 _DEEP = BranchSettings(
     features=(Conv(layer=4, components=48, precision="auto"),),
-    filter=Srdcf(learning_rate=0.02, penalty_floor=1.0, penalty_edge=8.0, iterations=3),
+    filter=Srdcf(learning_rate=0.04, penalty_floor=1.0, penalty_edge=8.0, iterations=3),
     patch_size=192,
-    label_sigma=0.25,
+    label_sigma=0.18,
 )
 
 _DCF = Settings(
@@ -44,7 +44,7 @@ _DCF = Settings(
 )
 
 _SRDCF = Settings(
-    main=BranchSettings(features=(Hog(),), filter=Srdcf(), patch_size=200),
+    main=BranchSettings(features=(Hog(),), filter=Srdcf(train_interval=2), patch_size=200),
     scale=Pyramid(scales=7, scale_step=1.01, scale_prior=math.inf),
 )
 
@@ -61,9 +61,13 @@ PRESETS = {
     "deepdcf": replace(
         _DCF, main=replace(_DCF.main, features=(Conv(layer=1, precision="auto"),), patch_size=224)
     ),
-    "deepsrdcf": replace(
-        _SRDCF,
-        main=replace(_SRDCF.main, features=(Conv(layer=1, precision="auto", components=40),), patch_size=224),
+    "deepsrdcf": Settings(
+        main=BranchSettings(
+            features=(Conv(layer=1, components=40, cell=6, precision="auto"),),
+            filter=Srdcf(train_interval=2),
+            patch_size=224,
+        ),
+        scale=Pyramid(scales=5, scale_step=1.02, scale_prior=math.inf),
     ),
     "fusion": replace(_FAST, assistants=(Assistant(branch=_DEEP, assistant_interval=4),)),
 }

@@ -30,3 +30,7 @@ class Settings(Checked):
     colour_weight: float = number(0.0, 0, 10)
     colour_rate: float = number(0.04, 0, 1)
     loss_threshold: float = number(0.5, 0, 1)
+
+    @property
+    def branches(self) -> tuple[BranchSettings, ...]:
+        return (self.main, *(assistant.branch for assistant in self.assistants))

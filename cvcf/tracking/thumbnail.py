@@ -1,6 +1,5 @@
 """A tiny colour picture of the target, cheap enough to slide over a whole frame."""
 
-import cv2
 import numpy as np
 
 from cvcf.arrays import Floats, Pixels
@@ -20,26 +19,19 @@ class Thumbnail:
         self._rate = rate
         self._coverage = coverage
         self._size = [extent * side / coverage for side in target]
-        self._picture = self.cut(patch, 0.0, 0.0)
+        self._picture = np.zeros((3, SIDE, SIDE), np.float32)
+        self._picture = self.compare(patch, 0.0, 0.0)[0]
 
-    def cut(self, patch: Pixels, x: float, y: float) -> Floats:
-        """The picture at a position in the region, as (3, SIDE, SIDE)."""
-        return _cut(patch, x / self._coverage, y / self._coverage, *self._size)
-
-    def likeness(self, picture: Floats) -> float:
-        """Normalised correlation, from -1 to 1."""
-        return float(_correlations(picture, self._picture)[0, 0])
-
-    def closeness(self, picture: Floats) -> float:
-        """One over the mean difference in gray levels, with noise added."""
-        return 1 / (_NOISE + cv2.norm(picture, self._picture, cv2.NORM_L1) / picture.size)
+    def compare(self, patch: Pixels, x: float, y: float) -> tuple[Floats, float, float]:
+        """The picture at a position in the region, its correlation with ours, and their closeness."""
+        return _compare(patch, x / self._coverage, y / self._coverage, *self._size, self._picture)
 
     def scan(self, view: Pixels) -> Floats:
-        """The likeness at every place in a view of the same resolution."""
+        """The correlation at every place in a view of the same resolution."""
         return _correlations(np.ascontiguousarray(view.transpose(2, 0, 1), np.float32), self._picture)
 
     def learn(self, picture: Floats) -> None:
-        self._picture += self._rate * (picture - self._picture)
+        self._picture = picture if self._rate == 1 else self._picture + self._rate * (picture - self._picture)
 
 
 @inlined
@@ -49,7 +41,7 @@ def _span(side: int, centre: float, size: float, index: int) -> tuple[int, int]:
     return first, min(max(round(start + side * size / SIDE), first + 1), side)
 
 
-@compiled("f4[:,:,::1](u1[:,:,::1], f8, f8, f8, f8)", nogil=False)
+@inlined
 def _cut(patch: Pixels, x: float, y: float, width: float, height: float) -> Floats:
     picture = np.empty((3, SIDE, SIDE), np.float32)
     for row in range(SIDE):
@@ -66,18 +58,33 @@ def _cut(patch: Pixels, x: float, y: float, width: float, height: float) -> Floa
     return picture
 
 
+@compiled("Tuple((f4[:,:,::1], f8, f8))(u1[:,:,::1], f8, f8, f8, f8, f4[:,:,::1])", nogil=False)
+def _compare(
+    patch: Pixels, x: float, y: float, width: float, height: float, known: Floats
+) -> tuple[Floats, float, float]:
+    picture = _cut(patch, x, y, width, height)
+    new, old = picture.reshape(-1), known.reshape(-1)
+    new_mean, old_mean = new.mean(), old.mean()
+    product = difference = 0.0
+    new_power = old_power = new.size * _NOISE**2
+    for i in range(new.size):
+        a, b = new[i] - new_mean, old[i] - old_mean
+        product, new_power, old_power = product + a * b, new_power + a * a, old_power + b * b
+        difference += abs(new[i] - old[i])
+    return picture, product / np.sqrt(new_power * old_power), 1 / (_NOISE + difference / new.size)
+
+
 @inlined
 def _add_filtered(sums: Floats, values: Floats, taps: Floats, pitch: int) -> None:
     for row in range(SIDE):
-        line, weights = values[row * pitch :], taps[row]
-        for i in range(sums.size):
-            total = sums[i]
-            for k in range(SIDE):
-                total += weights[k] * line[i + k]
-            sums[i] = total
+        for k in range(0, SIDE, 4):
+            w0, w1, w2, w3 = taps[row, k], taps[row, k + 1], taps[row, k + 2], taps[row, k + 3]
+            line = values[row * pitch + k :]
+            for i in range(sums.size):
+                sums[i] += w0 * line[i] + w1 * line[i + 1] + w2 * line[i + 2] + w3 * line[i + 3]
 
 
-@compiled("f4[:,::1](f4[:,:,::1], f4[:,:,::1])", nogil=False)
+@compiled("f4[:,::1](f4[:,:,::1], f4[:,:,::1])")
 def _correlations(view: Floats, picture: Floats) -> Floats:
     _, rows, pitch = view.shape
     centred = picture - np.float32(picture.mean())

@@ -29,7 +29,7 @@ class Tracker:
     """Follows one target. It can be pickled or copied at any time, and serves one thread at a time."""
 
     def __init__(self, settings: Settings) -> None:
-        for branch in (settings.main, *(assistant.branch for assistant in settings.assistants)):
+        for branch in settings.branches:
             branch.layout()
         self.settings = settings
         self._started: Loop | None = None

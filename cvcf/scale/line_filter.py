@@ -1,0 +1,98 @@
+"""A one-dimensional correlation filter along a row of ever more warped pictures (Danelljan's DSST)."""
+
+import math
+
+import numpy as np
+from numpy import float32
+
+from cvcf.arrays import Floats
+from cvcf.compiled import compiled, inlined
+
+_RIDGE = 0.01
+_LABEL_SIGMA = 1 / 16  # Of the row's length.
+_FREQUENCIES = 7  # The label has next to nothing beyond these, whatever the length.
+
+
+class LineFilter:
+    def __init__(self, features: Floats) -> None:
+        """``features`` is (pictures, values), with the unwarped picture in the middle."""
+        count, size = features.shape
+        offsets, frequencies = np.arange(count) - count // 2, np.arange(1, min(count // 2, _FREQUENCIES) + 1)
+        window = np.cos(offsets * math.pi / (count + 1)) ** 2
+        waves = np.exp(-2j * math.pi * np.outer(frequencies, offsets) / count) * window
+        self._basis = np.stack([waves.real, waves.imag], axis=1).astype(float32)
+        self._label = np.exp(-2 * (math.pi * _LABEL_SIGMA * frequencies) ** 2).astype(float32)
+        self._template = np.zeros((len(frequencies), 2, size), float32)
+        self._power = np.zeros(len(frequencies), float32)
+        self.follow(features, 1.0, 0.0)
+
+    def follow(self, features: Floats, rate: float, bias: float) -> float:
+        """How many pictures from the middle the target is, plus ``bias``; learns it there."""
+        return _follow(features, self._basis, self._label, self._template, self._power, rate, bias)
+
+
+@inlined
+def _transform(features: Floats, basis: Floats) -> Floats:
+    """The windowed spectrum along the row. Its cosines are even and its sines odd, which halves the work."""
+    count, size = features.shape
+    middle = count // 2
+    spectra = np.zeros((len(basis), 2, size), float32)
+    folded = np.empty(size, float32)
+    for n in range(middle + 1):
+        ahead, behind = features[middle + n], features[middle - n]
+        for part in range(2):
+            sign = float32((1 - 2 * part) * (n > 0))
+            for i in range(size):
+                folded[i] = ahead[i] + sign * behind[i]
+            for k in range(len(basis)):
+                weight = basis[k, part, middle + n]
+                for i in range(size):
+                    spectra[k, part, i] += weight * folded[i]
+    return spectra
+
+
+@inlined
+def _top(response: np.ndarray, count: int) -> float:
+    """The position of a Fourier series' maximum, by ever finer grids. Ties go to the middle."""
+    best, highest, stride, reach = 0.0, -np.inf, 0.5, count // 2
+    for _ in range(3):
+        centre = best
+        for j in range(2 * reach + 1):
+            position = centre + stride * ((j + 1) // 2) * (1 if j % 2 else -1)
+            turn, wave, value = np.exp(2j * math.pi * position / count), 1 + 0j, 0.0
+            for term in response:
+                wave *= turn
+                value += (term * wave).real
+            if value > highest:
+                best, highest = position, value
+        stride, reach = stride / 5, 4
+    return best
+
+
+@compiled("f8(f4[:,::1], f4[:,:,::1], f4[::1], f4[:,:,::1], f4[::1], f4, f8)")
+def _follow(
+    features: Floats, basis: Floats, label: Floats, template: Floats, power: Floats, rate: float, bias: float
+) -> float:
+    count, size = features.shape
+    spectra = _transform(features, basis)
+    response = np.empty(len(label), np.complex128)
+    keep = float32(1) - rate
+    for k in range(len(label)):
+        real = imag = energy = float32(0)
+        for i in range(size):
+            a, b, c, d = spectra[k, 0, i], spectra[k, 1, i], template[k, 0, i], template[k, 1, i]
+            real, imag, energy = real + (a * c + b * d), imag + (b * c - a * d), energy + (a * a + b * b)
+        response[k] = complex(real, imag) * label[k] / (power[k] + _RIDGE)
+        power[k] = keep * power[k] + rate * energy
+    position = _top(response, count) + bias
+    for k in range(len(label)):
+        phase = np.complex64(np.exp(2j * math.pi * (k + 1) * position / count) * rate)
+        for i in range(size):
+            template[k, 0, i] = (
+                keep * template[k, 0, i] + phase.real * spectra[k, 0, i] - phase.imag * spectra[k, 1, i]
+            )
+        for i in range(size):
+            template[k, 1, i] = (
+                keep * template[k, 1, i] + phase.real * spectra[k, 1, i] + phase.imag * spectra[k, 0, i]
+            )
+    return position
