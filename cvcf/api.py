@@ -15,10 +15,10 @@ from cvcf.tracking.opencv_names import (
     TrackerFusion_create,
     TrackerKCF,
     TrackerKCF_CN,
+    TrackerKCF_create,
     TrackerKCF_CUSTOM,
     TrackerKCF_GRAY,
     TrackerKCF_Params,
-    TrackerKCF_create,
     TrackerSRDCF,
     TrackerSRDCF_create,
 )

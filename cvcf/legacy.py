@@ -48,13 +48,11 @@ class MultiTracker:
     def update(self, image: Any) -> tuple[bool, Any]:
         """Whether every target was found, and ``getObjects()``."""
         targets = self._targets.update(image)
-        for index, target in targets.items():
-            if target.found:
-                self._boxes[index] = target.box
+        self._boxes = [target.box for target in targets.values()]
         return all(target.found for target in targets.values()), self.getObjects()
 
     def getObjects(self) -> Any:
-        """Each target's last known box, as rows of float64; an empty tuple without targets."""
+        """Each target's box as a row of float64, zeros if it is lost; an empty tuple without targets."""
         return np.array(self._boxes, np.float64) if self._boxes else ()
 
 

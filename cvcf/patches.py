@@ -24,9 +24,11 @@ class Levels(NamedTuple):
     white: float
 
 
-def is_empty(image: Any) -> bool:
-    """Whether this is what a finished or failed capture returns."""
-    return image is None or (isinstance(image, np.ndarray) and image.size == 0)
+def as_array(image: Any) -> Any:
+    """A UMat as an array, and None for what a finished or failed capture returns."""
+    if isinstance(image, cv2.UMat):
+        image = image.get()
+    return None if isinstance(image, np.ndarray) and image.size == 0 else image
 
 
 class Frame:
@@ -36,9 +38,8 @@ class Frame:
     """
 
     def __init__(self, image: Any, levels: Levels | None = None) -> None:
-        if isinstance(image, cv2.UMat):
-            image = image.get()
-        if is_empty(image):
+        image = as_array(image)
+        if image is None:
             raise ValueError("image is empty; was the frame read successfully?")
         if not isinstance(image, np.ndarray) or image.dtype.kind not in "buif":
             kind = getattr(image, "dtype", "")

@@ -4,11 +4,14 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Protocol
 
-from cvcf.arrays import Spectrum
+from cvcf.arrays import Floats, Spectrum
 from cvcf.settings import Checked, number
 
 
 class Filter(Protocol):
+    def maps(self) -> Floats:
+        """What has been learned, as centred maps (channels, side, side), to look at."""
+
     def learn(self, sample: Spectrum) -> None:
         """Take in one sample (channels, side, side / 2 + 1) that has the target at its centre."""
 

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cvcf.arrays import Spectrum
+from cvcf.arrays import Floats, Spectrum
+from cvcf.filters import fourier
 from cvcf.filters.base import FilterSettings
 from cvcf.filters.linear import correlate
 from cvcf.settings import number
@@ -35,6 +36,11 @@ class DcfFilter:
         self._template += rate * (sample - self._template)
         self._power += rate * (correlate(sample[None], sample)[0].real - self._power)
 
+    def maps(self) -> Floats:
+        return np.fft.fftshift(fourier.inverse(self._template * self._gain().conj()), axes=(1, 2))
+
     def respond(self, samples: Spectrum) -> Spectrum:
-        gain = self._label / (self._power + np.float32(self._settings.ridge))
-        return correlate(samples, self._template) * gain
+        return correlate(samples, self._template) * self._gain()
+
+    def _gain(self) -> Spectrum:
+        return self._label / (self._power + np.float32(self._settings.ridge))

@@ -12,7 +12,6 @@ import numpy as np
 from cvcf.arrays import Floats, Spectrum
 from cvcf.compiled import compiled, inlined
 
-
 _SMALL = 40  # Up to this side, two matrix products beat the FFT, and BLAS keeps them on one thread.
 
 

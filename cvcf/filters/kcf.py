@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cvcf.arrays import Spectrum
+from cvcf.arrays import Floats, Spectrum
 from cvcf.compiled import compiled
+from cvcf.filters import fourier
 from cvcf.filters.base import FilterSettings
 from cvcf.filters.kernels import Kernel
 from cvcf.settings import number
@@ -43,6 +44,9 @@ class KcfFilter:
             template += rate * (sample - template)
         self._duals = self._solve()
 
+    def maps(self) -> Floats:
+        return fourier.inverse(self._templates[0])
+
     def respond(self, samples: Spectrum) -> Spectrum:
         return (self._settings(samples, self._templates) * self._duals[:, None]).sum(axis=0)
 
@@ -55,7 +59,7 @@ class KcfFilter:
 
 
 @compiled("c8[:,:,::1](c8[:,:,::1], c8[::1], f4, f4[::1])")
-def coupled_duals(kernels: Spectrum, label: Spectrum, ridge: float, couplings: np.ndarray) -> Spectrum:
+def coupled_duals(kernels: Spectrum, label: Spectrum, ridge: float, couplings: Floats) -> Spectrum:
     """Fixed-point iteration on min ‖Φᵢwᵢ − y‖² + λ‖wᵢ‖² + μ Σⱼ‖wᵢ − wⱼ‖², one pass for each μ.
 
     ``kernels[j, i]`` is Φᵢ Φⱼᵀ by frequency, and the result gives wᵢ = Σⱼ Φⱼᵀ ``duals[i, j]``. With

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cvcf.arrays import Spectrum
-from cvcf.filters import normal_equations
+from cvcf.arrays import Floats, Spectrum
+from cvcf.filters import fourier, normal_equations
 from cvcf.filters.base import FilterSettings
 from cvcf.filters.linear import correlate
 from cvcf.filters.penalty import sparse_penalty, spatial_weights
@@ -59,7 +59,7 @@ class SrdcfFilter:
         self._solution = np.zeros_like(self._rhs)
         self._pending = np.zeros_like(sample)
         self._pending_count = 0
-        self.spectrum = np.zeros_like(sample)
+        self._spectrum = np.zeros_like(sample)
         self._solve(sample, 1.0, settings.first_iterations)
 
     def learn(self, sample: Spectrum) -> None:
@@ -73,8 +73,11 @@ class SrdcfFilter:
             self._pending.fill(0)
             self._pending_count = 0
 
+    def maps(self) -> Floats:
+        return np.fft.fftshift(fourier.inverse(self._spectrum), axes=(1, 2))
+
     def respond(self, samples: Spectrum) -> Spectrum:
-        return correlate(samples, self.spectrum)
+        return correlate(samples, self._spectrum)
 
     def _solve(self, sample: Spectrum, rate: float, iterations: int) -> None:
         normal_equations.blend(self._matrix, self._rhs, sample, self._label, rate)
@@ -84,4 +87,4 @@ class SrdcfFilter:
             else normal_equations.gauss_seidel
         )
         solve(self._matrix, self._rhs, self._solution, *self._penalty, len(self._label), iterations)
-        normal_equations.join(self._solution, self.spectrum)
+        normal_equations.join(self._solution, self._spectrum)

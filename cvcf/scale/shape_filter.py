@@ -32,7 +32,7 @@ class ShapeFilter(FixedScale):
     scale_step: float = number(1.05, 1.001, 1.2)
     shape_rate: float = number(0.015, 0, 1)
     rotation_step: float = number(0.08, 0.001, 0.3)
-    rotation_interval: int = number(0, 0, 100)
+    rotation_interval: int = number(2, 0, 100)
 
     def start(self, frame: Frame, pose: Pose) -> "ShapeEstimator":
         return ShapeEstimator(self, frame, pose)

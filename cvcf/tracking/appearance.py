@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import cv2
+import numpy as np
 
 from cvcf.arrays import Floats, Pixels, Spectrum
 from cvcf.boxes import Pose
@@ -50,19 +51,20 @@ class Appearance:
         ]
         target = (1 / self._padding[0], 1 / self._padding[1])
         region = pose.scaled(*self._padding)
-        self.branches = [Branch(part, frame, region, target) for part in settings.branches]
-        main = self.branches[0]
+        self._branches = [Branch(part, frame, region, target) for part in settings.branches]
+        main = self._branches[0]
         patch = main.crop(frame, [region])[0][0]
         self._colours = ColourModel(patch, main.coverage, main.grid, target, settings.colour_rate)
         self._thumbnail = Thumbnail(patch, main.coverage, target, extent=THUMBNAIL_EXTENT, rate=0.15)
         self._surroundings = Thumbnail(patch, main.coverage, target, extent=2.2, rate=1.0)
         self._confidence = Confidence(fourier.value_at(self._colours.respond(patch)[0], 0, 0))
+        self._last_response: Spectrum = np.zeros((main.grid, main.grid // 2 + 1), np.complex64)
 
     def look(
         self, frame: Frame, pose: Pose, sizes: Sequence[tuple[float, float]] = ((1.0, 1.0),)
     ) -> Steps[Sighting]:
         """Run the main filter around a pose, at the most probable of some (factor, prior) on its size."""
-        main = self.branches[0]
+        main = self._branches[0]
         regions = [pose.scaled(self._padding[0] * factor, self._padding[1] * factor) for factor, _ in sizes]
         patches = main.crop(frame, regions)
         samples = yield from main.describe(patches)
@@ -84,7 +86,7 @@ class Appearance:
         """Let the assistants that are due on this frame amend a sighting. On frame 0 all are."""
         for index, assistant in enumerate(self._settings.assistants, 1):
             if frame_number % assistant.assistant_interval == 0:
-                branch = self.branches[index]
+                branch = self._branches[index]
                 samples = yield from branch.describe(branch.crop(frame, [sighting.region]))
                 response = branch.filter.respond(samples)[0]
                 sighting.samples[index], sighting.responses[index] = samples[0], response
@@ -100,11 +102,18 @@ class Appearance:
     def learn(self, sighting: Sighting) -> None:
         """Train on the samples that found the target, shifted onto it: features are computed once a frame."""
         for index, sample in sighting.samples.items():
-            self.branches[index].filter.learn(fourier.recentred(sample, *sighting.offset))
+            self._branches[index].filter.learn(fourier.recentred(sample, *sighting.offset))
         self._colours.learn(sighting.bins, *sighting.offset)
         self._thumbnail.learn(sighting.pictures[0])
         self._surroundings.learn(sighting.pictures[1])
         self._confidence.learn(sighting.evidence, sighting.verdict)
+        self._last_response = sighting.fused
+
+    def response_map(self) -> Floats:
+        return fourier.inverse(self._last_response)
+
+    def filter_maps(self) -> Floats:
+        return self._branches[0].filter.maps()
 
     def trust(self, sighting: Sighting) -> None:
         """Take the region's centre for the target, and however it looks there for usual."""

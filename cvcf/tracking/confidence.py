@@ -72,7 +72,9 @@ class Confidence:
         if assistants := responses[1:]:
             identity **= 1 - _ASSISTANTS_SAY
             identity *= math.prod(assistants) ** (_ASSISTANTS_SAY / len(assistants))
-        held = min(held, 1.0)
+        # A change of light upsets colours and gray levels at once. If all else agrees, they have no say.
+        structure = min(sharpness, thumbnail, surroundings, *responses)
+        held, identity = min(max(held, structure), 1.0), max(identity, structure)
         strictness = max(
             1.6 / (1 + 6 * self._usual_dip), 0.9
         )  # The steadier the target, the more a dip counts.

@@ -5,9 +5,8 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
-import cv2
-
 from cvcf.boxes import Box, IntBox
+from cvcf.patches import as_array
 from cvcf.tracking.batching import run_together
 from cvcf.tracking.tracker import Tracker, create
 
@@ -56,8 +55,7 @@ class MultiTracker:
 
     def update(self, image: Any) -> dict[int, Target]:
         """Every target's state in the next frame, by id."""
-        if isinstance(image, cv2.UMat):
-            image = image.get()  # Once, not once a target.
+        image = as_array(image)  # Once, not once a target.
         results = run_together(
             [tracker.update_steps(image) for tracker in self._trackers.values()], self._spread
         )

@@ -1,6 +1,7 @@
 """The named trackers."""
 
 import math
+from dataclasses import replace
 
 from cvcf.features.colour_names import ColourNames
 from cvcf.features.conv import Conv
@@ -12,7 +13,6 @@ from cvcf.scale.pyramid import Pyramid
 from cvcf.scale.shape_filter import ShapeFilter
 from cvcf.tracking.branch import BranchSettings
 from cvcf.tracking.settings import Assistant, Settings
-from dataclasses import replace
 
 _COMPACT = (Hog(components=9, texture=False), ColourNames(components=3, gain=0.6))
 

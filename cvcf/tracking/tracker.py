@@ -2,8 +2,9 @@
 
 from typing import Any
 
+from cvcf.arrays import Floats
 from cvcf.boxes import NO_BOX, Box, IntBox, Pose, checked_box, pixel_box
-from cvcf.patches import Frame, Levels, is_empty
+from cvcf.patches import Frame, Levels, as_array
 from cvcf.settings import check_choice
 from cvcf.tracking.batching import Steps, run
 from cvcf.tracking.framing import Framing
@@ -53,7 +54,8 @@ class Tracker:
     def update_steps(self, image: Any) -> Steps[tuple[bool, IntBox]]:
         """``update`` for callers that batch the network's work over many trackers."""
         loop = self._loop
-        if is_empty(image):
+        image = as_array(image)
+        if image is None:
             self._score = 0.0
             return False, NO_BOX
         frame = Frame(image, self._levels)
@@ -72,6 +74,14 @@ class Tracker:
     def getTrackingScore(self) -> float:
         """From 0 to 1: how the latest frame's match compares with the target's usual one."""
         return self._score
+
+    def response_map(self) -> Floats:
+        """The fused response (side, side) that last found the target, centred where the tracker looked."""
+        return self._loop.appearance.response_map()
+
+    def filter_maps(self) -> Floats:
+        """The main filter (channels, side, side), centred on the target; for KCF, its first template."""
+        return self._loop.appearance.filter_maps()
 
     @property
     def box(self) -> Box:
