@@ -23,10 +23,14 @@ class Clip(NamedTuple):
     absent: range
 
 
-def _hidden(hide: Callable[[Image, Boxes, Image], Image]) -> Callable[[list[Image], Boxes, list[Image]], Clip]:
+def _hidden(
+    hide: Callable[[Image, Boxes, Image], Image],
+) -> Callable[[list[Image], Boxes, list[Image]], Clip]:
     def disturb(frames: list[Image], truth: Boxes, other: list[Image]) -> Clip:
         absent = range(BEFORE, BEFORE + ABSENT)
-        changed = [hide(frame, truth[i], other[i]) if i in absent else frame for i, frame in enumerate(frames)]
+        changed = [
+            hide(frame, truth[i], other[i]) if i in absent else frame for i, frame in enumerate(frames)
+        ]
         return Clip(changed, truth, absent)
 
     return disturb

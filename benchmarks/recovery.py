@@ -10,7 +10,7 @@ from itertools import islice, repeat
 from pathlib import Path
 
 import numpy as np
-from disturbances import DISTURBANCES, LENGTH, Boxes, Image
+from disturbances import BEFORE, DISTURBANCES, LENGTH, Boxes, Image
 
 from cvcf.cli.eval import TRACKER_SYNTAX, parse_tracker
 from cvcf.evaluation import Sequence, TrackerSpec, load_dataset
@@ -45,6 +45,8 @@ def count(spec: TrackerSpec, sequence: Sequence, other: Sequence, plain_frames: 
     for name, disturb in DISTURBANCES.items():
         clip = disturb(frames, sequence.boxes[:LENGTH], foreign)
         found, overlaps = follow(spec, clip.frames, clip.truth)
+        if not (found[BEFORE - 1] and overlaps[BEFORE - 1] > RIGHT):
+            continue  # A target that was never held can be neither lost nor regained.
         regained = (found & (overlaps > RIGHT))[clip.absent.stop :].any()
         for key in (name, "all"):
             counts[f"{key} absent"] += len(clip.absent)
@@ -70,7 +72,7 @@ def main() -> None:
     others = sequences[half:] + sequences[:half]  # Neighbours by name are often the same scene.
     kinds = ["all", *DISTURBANCES]
     print(f"{len(sequences)} targets. Percent of absent frames reported lost / of cases regained.")
-    print("| Tracker | False losses |", " | ".join(kinds), "|\n" + "|---" * (len(kinds) + 2) + "|")
+    print("| Tracker | Cases | False losses |", " | ".join(kinds), "|\n" + "|---" * (len(kinds) + 3) + "|")
     with local_processes(usable_cores()) as pool:
         for name in arguments.tracker or DEFAULT_TRACKERS:
             spec = parse_tracker(name, arguments.models)
@@ -82,7 +84,12 @@ def main() -> None:
                 for kind in kinds
             ]
             false_losses = share(counts, "false losses", "right")
-            print(f"| {spec.label} | {false_losses} |", " | ".join(cells), "|", flush=True)
+            print(
+                f"| {spec.label} | {counts['all cases']} | {false_losses} |",
+                " | ".join(cells),
+                "|",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":

@@ -25,6 +25,10 @@ from cvcf.tracking.opencv_names import (
 from cvcf.tracking.tracker import TRACKER_NAMES, Tracker, create
 
 __all__ = [
+    "TRACKER_NAMES",
+    "MultiTracker",
+    "Target",
+    "Tracker",
     "TrackerDCF",
     "TrackerDCF_create",
     "TrackerDeepDCF",
@@ -43,10 +47,6 @@ __all__ = [
     "TrackerKCF_create",
     "TrackerSRDCF",
     "TrackerSRDCF_create",
-    "legacy",
-    "MultiTracker",
-    "Target",
-    "Tracker",
-    "TRACKER_NAMES",
     "create",
+    "legacy",
 ]

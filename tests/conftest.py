@@ -10,3 +10,11 @@ def data():
     if not os.environ.get("CVCF_DATA"):
         pytest.skip("CVCF_DATA does not name a folder of annotated video")
     return Path(os.environ["CVCF_DATA"]).resolve()
+
+
+@pytest.fixture(params=["fast", "kcf", "dcf", "srdcf", "deepdcf", "deepsrdcf", "fusion"])
+def name(request):
+    """Each tracker's name. Those with a network skip without the deep extra."""
+    if request.param in ("deepdcf", "deepsrdcf", "fusion"):
+        pytest.importorskip("torch")
+    return request.param

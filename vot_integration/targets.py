@@ -64,10 +64,6 @@ class _OwnTrackers:
         self._multi.add(frame, box)
 
     def update(self, frame: np.ndarray) -> list[Answer]:
-        if len(self._multi) == 1:  # The usual case has nothing to batch or to spread over threads.
-            tracker = self._multi[self._multi.ids[0]]
-            tracker.update(frame)
-            return [Answer(tracker.box, tracker.getTrackingScore())]
         return [Answer(target.guess, target.score) for target in self._multi.update(frame).values()]
 
 

@@ -24,6 +24,7 @@ class Conv(Feature):
 
     layer: int = number(1, 0, 5)
     cell: int = number(4, 1, 16)
+    contrast: float = number(0.0, 0, 100)
     network: Any = "resnet18"
     weights: str | Path | None = None
     device: str = "cpu"
@@ -53,11 +54,11 @@ class Conv(Feature):
 
     def __call__(self, patches: Pixels) -> Floats:
         cells = (patches.shape[1] - self.patch_side(1)) // self.stride + 1
-        return _pooled(self._trunk(patches), self._pooling, cells)
+        return _pooled(self._trunk(patches), self._pooling, cells, self.contrast)
 
 
-@compiled("f4[:,:,:,::1](f4[:,:,:,::1], i8, i8)")
-def _pooled(activations: Floats, pooling: int, cells: int) -> Floats:
+@compiled("f4[:,:,:,::1](f4[:,:,:,::1], i8, i8, f4)")
+def _pooled(activations: Floats, pooling: int, cells: int, contrast: float) -> Floats:
     """Means over squares of ``pooling`` cells, with the channels moved from last to second."""
     count, rows, _, channels = activations.shape
     if cells * pooling > rows:
@@ -73,6 +74,18 @@ def _pooled(activations: Floats, pooling: int, cells: int) -> Floats:
                     for column in range(x * pooling, (x + 1) * pooling):
                         for c in range(channels):
                             line[x, c] += share * activations[patch, row, column, c]
+            if contrast == 1:
+                for x in range(cells):
+                    for c in range(channels):
+                        line[x, c] = np.sqrt(abs(line[x, c]))
+            elif contrast > 0:
+                for x in range(cells):
+                    power = np.float32(0)
+                    for c in range(channels):
+                        power += line[x, c] ** 2
+                    factor = np.float32(1) / np.sqrt(power / np.float32(channels) + contrast)
+                    for c in range(channels):
+                        line[x, c] *= factor
             for c in range(channels):
                 for x in range(cells):
                     maps[patch, c, y, x] = line[x, c]

@@ -8,6 +8,9 @@ from numpy import float32
 from cvcf.arrays import Floats
 from cvcf.compiled import compiled, inlined
 
+# A weak match peaks anywhere, and a wrong size soon loses the target, so its say falls off.
+_SURE = 0.4
+_REACH = 2.0  # Pictures a frame.
 _RIDGE = 0.01
 _LABEL_SIGMA = 1 / 16  # Of the row's length.
 _FREQUENCIES = 7  # The label has next to nothing beyond these, whatever the length.
@@ -22,6 +25,7 @@ class LineFilter:
         waves = np.exp(-2j * math.pi * np.outer(frequencies, offsets) / count) * window
         self._basis = np.stack([waves.real, waves.imag], axis=1).astype(float32)
         self._label = np.exp(-2 * (math.pi * _LABEL_SIGMA * frequencies) ** 2).astype(float32)
+        self._label /= self._label.sum()  # A perfect match then responds with 1.
         self._template = np.zeros((len(frequencies), 2, size), float32)
         self._power = np.zeros(len(frequencies), float32)
         self.follow(features, 1.0, 0.0)
@@ -52,7 +56,7 @@ def _transform(features: Floats, basis: Floats) -> Floats:
 
 
 @inlined
-def _top(response: np.ndarray, count: int) -> float:
+def _top(response: np.ndarray, count: int) -> tuple[float, float]:
     """The position of a Fourier series' maximum, by ever finer grids. Ties go to the middle."""
     best, highest, stride, reach = 0.0, -np.inf, 0.5, count // 2
     for _ in range(3):
@@ -66,7 +70,7 @@ def _top(response: np.ndarray, count: int) -> float:
             if value > highest:
                 best, highest = position, value
         stride, reach = stride / 5, 4
-    return best
+    return best, highest
 
 
 @compiled("f8(f4[:,::1], f4[:,:,::1], f4[::1], f4[:,:,::1], f4[::1], f4, f8)")
@@ -84,7 +88,9 @@ def _follow(
             real, imag, energy = real + (a * c + b * d), imag + (b * c - a * d), energy + (a * a + b * b)
         response[k] = complex(real, imag) * label[k] / (power[k] + _RIDGE)
         power[k] = keep * power[k] + rate * energy
-    position = _top(response, count) + bias
+    position, height = _top(response, count)
+    trust = min(max(height / _SURE, 0.0), 1.0)
+    position = min(max(position, -_REACH), _REACH) * trust**2 + bias
     for k in range(len(label)):
         phase = np.complex64(np.exp(2j * math.pi * (k + 1) * position / count) * rate)
         for i in range(size):

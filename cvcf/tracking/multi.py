@@ -82,13 +82,15 @@ class MultiTracker:
         jobs = list(enumerate(zip(*columns, strict=True)))
         results: list[Any] = [None] * len(jobs)
         helpers = min(self._threads, len(jobs)) - 1
+        if helpers < 1:
+            return [function(*arguments) for _, arguments in jobs]
         queue = iter(jobs)
 
         def work() -> None:
             for index, arguments in queue:
                 results[index] = function(*arguments)
 
-        with ThreadPoolExecutor(max(helpers, 1)) as pool:
+        with ThreadPoolExecutor(helpers) as pool:
             futures = [pool.submit(work) for _ in range(helpers)]
             work()
         for future in futures:

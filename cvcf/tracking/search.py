@@ -16,6 +16,7 @@ _VIEW = 112  # Thumbnail pixels along the side of the tile that one frame scans.
 _STRIDE = _VIEW - SIDE
 _NEAR_EVERY = 4  # A target most often comes back near where it vanished, so that tile is revisited.
 _SIZES = (1.0, 1.0, 0.8, 1.0, 1.0, 1.25)  # Of successive sweeps.
+_PHASES = ((0.0, 0.0), (0.4, 0.2), (-0.2, 0.4), (0.2, -0.4), (-0.4, -0.2))
 _SET_ASIDE = 8  # The latest proposals are not made again, so that a few decoys cannot take every turn.
 
 
@@ -32,6 +33,9 @@ class Search:
         """The most promising places in the next tile."""
         self._frames += 1
         middle = self._origin if self._frames % _NEAR_EVERY == 0 else self._next_tile(frame)
+        # Each frame samples at another phase: half a thumbnail pixel can hide a finely patterned target.
+        across, down = _PHASES[self._frames % len(_PHASES)]
+        middle = middle.moved(across * THUMBNAIL_EXTENT / SIDE, down * THUMBNAIL_EXTENT / SIDE)
         places = likely_places(frame, appearance, middle, count, avoid=self._tried)
         self._tried.extend(places)
         if not places and self._tried:

@@ -35,6 +35,14 @@ class Thumbnail:
 
 
 @inlined
+def _sum(values: Floats) -> float:
+    total = 0.0
+    for value in values.flat:
+        total += value
+    return total
+
+
+@inlined
 def _span(side: int, centre: float, size: float, index: int) -> tuple[int, int]:
     start = side * (0.5 + centre + size * (index / SIDE - 0.5))
     first = min(max(round(start), 0), side - 1)
@@ -64,7 +72,7 @@ def _compare(
 ) -> tuple[Floats, float, float]:
     picture = _cut(patch, x, y, width, height)
     new, old = picture.reshape(-1), known.reshape(-1)
-    new_mean, old_mean = new.mean(), old.mean()
+    new_mean, old_mean = _sum(new) / new.size, _sum(old) / old.size
     product = difference = 0.0
     new_power = old_power = new.size * _NOISE**2
     for i in range(new.size):
@@ -87,9 +95,9 @@ def _add_filtered(sums: Floats, values: Floats, taps: Floats, pitch: int) -> Non
 @compiled("f4[:,::1](f4[:,:,::1], f4[:,:,::1])")
 def _correlations(view: Floats, picture: Floats) -> Floats:
     _, rows, pitch = view.shape
-    centred = picture - np.float32(picture.mean())
+    centred = picture - np.float32(_sum(picture) / picture.size)
     floor = np.float32(picture.size * _NOISE**2)
-    power = np.float32((centred * centred).sum()) + floor
+    power = np.float32(_sum(centred * centred)) + floor
     products, sums, squares = np.zeros((3, (rows - SIDE) * pitch + pitch - SIDE + 1), np.float32)
     blue, green, red = view[0].reshape(-1), view[1].reshape(-1), view[2].reshape(-1)
     for channel in range(3):

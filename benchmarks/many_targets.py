@@ -1,0 +1,63 @@
+"""cvcf.MultiTracker on one and on two threads, beside cv2.legacy.MultiTracker with KCF.
+
+python benchmarks/many_targets.py VIDEO [--targets 32 ...] [--tracker NAME]
+"""
+
+import argparse
+import time
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+
+import cvcf
+from cvcf.video import read_frames
+
+FRAMES = 31
+TURN = 5  # Frames that each contender runs before the next has its turn.
+
+
+def seconds_each(name: str, frames: list[np.ndarray], count: int) -> list[float]:
+    """For OpenCV, one thread and two threads. Boxes are 30 to 80 pixels a side, at seeded places."""
+    rng = np.random.default_rng(0)
+    room = np.array(frames[0].shape[1::-1]) - 80
+    boxes = [
+        (*rng.uniform(0, room).round().tolist(), *rng.integers(30, 81, 2).tolist()) for _ in range(count)
+    ]
+    legacy: Any = cv2.legacy
+    theirs = legacy.MultiTracker_create()
+    ours = [cvcf.MultiTracker(name, threads=threads) for threads in (1, 2)]
+    for box in boxes:
+        theirs.add(legacy.TrackerKCF_create(), frames[0], box)
+        for multi in ours:
+            multi.add(frames[0], box)
+    totals = [0.0] * 3
+    for start in range(1, len(frames), TURN):
+        for index, multi in enumerate([theirs, *ours]):
+            began = time.perf_counter()
+            for frame in frames[start : start + TURN]:
+                multi.update(frame)
+            totals[index] += time.perf_counter() - began
+    return [total / (len(frames) - 1) for total in totals]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("video", type=Path)
+    parser.add_argument("--targets", type=int, nargs="+", default=[1, 32, 100])
+    parser.add_argument("--tracker", default="fast", choices=cvcf.TRACKER_NAMES)
+    arguments = parser.parse_args()
+    frames = list(islice(read_frames(arguments.video), FRAMES))
+    print(
+        "| Targets | OpenCV, ms | 1 thread, ms | 2 threads, ms | 2 threads over 1 | 2 threads over OpenCV |"
+    )
+    print("|---" * 6 + "|")
+    for count in arguments.targets:
+        opencv, one, two = (1000 * seconds for seconds in seconds_each(arguments.tracker, frames, count))
+        print(f"| {count} | {opencv:.1f} | {one:.1f} | {two:.1f} | {one / two:.2f}× | {opencv / two:.1f}× |")
+
+
+if __name__ == "__main__":
+    main()

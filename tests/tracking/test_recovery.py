@@ -1,0 +1,93 @@
+import numpy as np
+import pytest
+
+import cvcf
+from cvcf.evaluation import load_dataset
+from tests.scenes import background, drifting, follow, overlap, paste, scene, texture
+
+FRAMES, BOXES = drifting(8)
+FAR = (250, 180, 44, 36)
+
+
+def started(name="fast", **settings):
+    tracker = cvcf.create(name, **settings)
+    follow(tracker, FRAMES, BOXES[0])
+    return tracker
+
+
+@pytest.mark.parametrize("hidden", [np.zeros_like(FRAMES[0]), background()], ids=["blackout", "gone"])
+def test_a_loss_is_reported_and_the_target_found_elsewhere(name, hidden):
+    tracker = started(name)
+    size = tracker.box[2:]
+    for _ in range(4):
+        assert tracker.update(hidden) == (False, (0, 0, 0, 0))
+        assert tracker.getTrackingScore() < tracker.settings.loss_threshold
+    assert tracker.box[2:] == pytest.approx(size)
+    ok, box = [tracker.update(scene(FAR)) for _ in range(8)][-1]
+    assert ok and overlap(box, FAR) > 0.8
+
+
+def test_nothing_is_learned_while_lost():
+    answers = []
+    for frames_lost in (1, 60):
+        tracker = started()
+        for _ in range(frames_lost):
+            tracker.update(np.zeros_like(FRAMES[0]))
+        answers.append([(*tracker.update(FRAMES[-1]), tracker.box) for _ in range(3)])
+    assert answers[0] == answers[1] and answers[0][0][0]
+
+
+def test_the_search_reaches_the_far_corner_of_a_large_frame():
+    size, far = (1920, 1080), (1850, 1020, 44, 36)
+    tracker = cvcf.create()
+    follow(tracker, [scene(BOXES[0], size)] * 3, BOXES[0])
+    frame = scene(far, size)
+    assert overlap([tracker.update(frame) for _ in range(20)][-1][1], far) > 0.8
+
+
+def test_a_twin_that_was_there_all_along_is_not_taken_for_the_target():
+    sprite, tracker = texture(2, 48, 48, grain=8), cvcf.create()
+    follow(tracker, [paste(frame, sprite, FAR) for frame in FRAMES], BOXES[0])
+    assert not any(tracker.update(scene(FAR))[0] for _ in range(20))
+    assert overlap(tracker.update(paste(FRAMES[-1], sprite, FAR))[1], BOXES[-1]) > 0.8
+
+
+def test_a_thing_of_the_same_colours_is_not_taken_for_the_target():
+    tracker, decoy = started(), paste(background(), texture(2, 48, 48, grain=8)[::-1, ::-1].copy(), FAR)
+    assert not any(tracker.update(decoy)[0] for _ in range(20))
+
+
+def test_a_change_of_light_does_not_lose_the_target_for_good():
+    tracker = started()
+    ok, box = [tracker.update(FRAMES[-1] // 2) for _ in range(3)][-1]
+    assert ok and overlap(box, BOXES[-1]) > 0.8
+
+
+def test_a_threshold_of_zero_never_reports_a_loss():
+    assert started(loss_threshold=0).update(np.zeros_like(FRAMES[0]))[0]
+
+
+def test_a_switch_of_resolution_or_a_crop_is_followed():
+    x, y, w, h = BOXES[-1]
+    doubled = np.repeat(np.repeat(FRAMES[-1], 2, axis=0), 2, axis=1)
+    for frame, truth in ((doubled, (2 * x, 2 * y, 2 * w, 2 * h)), (FRAMES[-1][:180, :200], BOXES[-1])):
+        assert overlap(started().update(frame)[1], truth) > 0.8
+
+
+def test_a_real_occlusion_is_reported_and_outlasted(data):
+    [jogger] = load_dataset(data / "otb/Jogging", ["*.1"])
+    frames = [frame for frame, _ in zip(jogger.frames(), range(110), strict=False)]
+    run = follow(cvcf.create(), frames, jogger.boxes[0])
+    found = [ok for ok, *_ in run]
+    assert all(found[:60]) and not all(found[60:85]) and all(found[90:])
+    assert overlap(run[-1][1], jogger.boxes[109]) > 0.6
+
+
+def test_real_video_is_tracked(name, data):
+    [walker] = load_dataset(data / "otb/Crossing")
+    frames = [frame for frame, _ in zip(walker.frames(), range(50), strict=False)]
+    run = follow(cvcf.create(name), frames, walker.boxes[0])
+    assert (
+        np.mean([overlap(box, truth) for (_, box, *_), truth in zip(run, walker.boxes[1:50], strict=True)])
+        > 0.6
+    )
