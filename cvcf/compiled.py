@@ -31,7 +31,7 @@ def compiled(signature: str, *, nogil: bool = True) -> Callable[[Callable[..., A
     """
 
     def decorate(function: Callable[..., Any]) -> Any:
-        dispatcher = numba.njit(nogil=nogil, fastmath=_FAST_MATH, error_model="numpy")(function)
+        dispatcher: Any = numba.njit(nogil=nogil, fastmath=_FAST_MATH, error_model="numpy")(function)
         with suppress(RuntimeError):  # No writable cache folder: compile in every process.
             dispatcher._cache = _QuickCache(function)
         dispatcher.compile(signature)

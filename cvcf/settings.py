@@ -25,7 +25,7 @@ def check_choice(name: str, value: object, choices: Collection[str]) -> None:
 class Checked:
     def __post_init__(self) -> None:
         for field in dataclasses.fields(self):
-            value = getattr(self, field.name)
+            value: Any = getattr(self, field.name)
             if "choices" in field.metadata:
                 check_choice(field.name, value, field.metadata["choices"])
             elif "bounds" in field.metadata:
@@ -35,6 +35,6 @@ class Checked:
                 if isinstance(value, bool) or not isinstance(value, kind) or not low <= value <= high:
                     what = "an integer" if whole else "a number"
                     raise ValueError(f"{field.name} must be {what} from {low:g} to {high:g}; got {value!r}")
-                object.__setattr__(self, field.name, int(value) if whole else float(value))
+                object.__setattr__(self, field.name, int(float(value)) if whole else float(value))
             elif isinstance(field.default, bool) and not isinstance(value, bool):
                 raise ValueError(f"{field.name} must be True or False; got {value!r}")

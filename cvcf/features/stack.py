@@ -109,7 +109,7 @@ def _fill(samples: Floats, start: int, maps: Floats, basis: Floats, window: Floa
             mean = means[k] = total / np.float32(size)
             for i in range(size):
                 squares += (row[i] - mean) ** 2
-            power += squares / values.size
+            power += float(squares) / values.size
         factor = np.float32(gain / np.sqrt(power + _POWER_FLOOR))
         for k in range(len(values)):
             mean = means[k]

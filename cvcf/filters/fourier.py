@@ -20,14 +20,14 @@ def forward(maps: Floats) -> Spectrum:
         down, across, _, _ = _matrices(maps.shape[-1])
         return down @ (maps @ across).view(np.complex64)
     spectra = np.fft.rfft(maps, norm="ortho")
-    return np.fft.fft(spectra, axis=-2, norm="ortho", out=spectra)
+    return np.fft.fft(spectra, axis=-2, norm="ortho", out=spectra).view(np.complex64)
 
 
 def inverse(spectra: Spectrum) -> Floats:
     if spectra.shape[-2] <= _SMALL:
         _, _, up, back = _matrices(spectra.shape[-2])
         return (up @ spectra).view(np.float32) @ back
-    return np.fft.irfft(np.fft.ifft(spectra, axis=-2, norm="ortho"), norm="ortho")
+    return np.fft.irfft(np.fft.ifft(spectra, axis=-2, norm="ortho"), norm="ortho").view(np.float32)
 
 
 @cache

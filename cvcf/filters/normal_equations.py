@@ -108,7 +108,7 @@ def _inner(a: Floats, b: Floats, counts: Floats) -> float:
         part = float32(0)
         for k in range(counts.size):
             part += counts[k] * (a[channel, 0, k] * b[channel, 0, k] + a[channel, 1, k] * b[channel, 1, k])
-        total += part
+        total += float(part)
     return total
 
 
@@ -141,7 +141,7 @@ def conjugate_gradients(
     counts = np.full(size, 2, float32)
     counts[:: side // 2 + 1] = 1
     counts[side // 2 :: side // 2 + 1] = 1
-    centre = taps[taps.size // 2]
+    centre = taps[0]
     residual, scaled, image = np.empty_like(f), np.empty_like(f), np.empty_like(f)
     direction = np.zeros_like(f)
     _apply_penalty(f, residual, sources, signs, offsets, taps, pitch, side)
@@ -174,7 +174,7 @@ def gauss_seidel(
     """Improve f in place by sweeps over its real unknowns, channel by channel."""
     channels, _, size = f.shape
     columns = side // 2 + 1
-    centre = offsets[offsets.size // 2]
+    centre = offsets[0]
     for _ in range(iterations):
         for i in range(channels):
             rest = rhs[i].copy()

@@ -14,7 +14,7 @@ class Penalty(NamedTuple):
 
     A half spectrum gets a margin, to ``pitch`` columns: cell ``p`` of the result is coefficient
     ``sources[p]``, with its imaginary part times ``signs[p]``. Output (row, column) is then the sum of
-    ``taps`` times the cells at ``row * pitch + column + offsets``.
+    ``taps`` times the cells at ``row * pitch + column + offsets``. The first tap is the central one.
     """
 
     sources: NDArray[np.uint32]
@@ -46,7 +46,9 @@ def sparse_penalty(weights: NDArray[np.float64]) -> Penalty:
     half = side // 2
     spectrum = np.fft.fftshift(np.fft.fft2(weights**2).real) / side**4
     rows, columns = np.nonzero(np.abs(spectrum) > 1e-11 * spectrum[half, half])
-    margin = int(max(np.abs(rows - half).max(), np.abs(columns - half).max()))
+    distances = np.maximum(np.abs(rows - half), np.abs(columns - half))
+    order = distances.argsort(kind="stable")
+    rows, columns, margin = rows[order], columns[order], int(distances.max())
     pitch = half + 1 + 2 * margin
     y, x = (np.indices((side + 2 * margin, pitch)).reshape(2, -1) - margin) % side
     # The two edge columns hold each value twice; reading one copy keeps them consistent.

@@ -44,7 +44,7 @@ class ColourModel:
         scale = self._points_per_region
         _learn(bins, self._histograms, self._likelihoods, x * scale, y * scale, *self._size, self._rate)
 
-    def _averaging(self, grid: int, size: float) -> Floats:
+    def _averaging(self, grid: int, size: float) -> NDArray[np.float64]:
         """(grid, POINTS): box means along one axis, fading toward the region's edge."""
         centres = (np.arange(grid) / grid - 0.5) * self._points_per_region
         distances = np.abs(np.arange(POINTS) - (POINTS - 1) / 2 - centres[:, None])

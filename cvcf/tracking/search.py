@@ -61,7 +61,7 @@ def likely_places(
     avoid: Iterable[Pose],
     least: float = 0.0,
 ) -> list[Pose]:
-    """Separate places of a likeness above ``least``, best first, in the tile around a pose and of its size."""
+    """Separate places of a likeness above ``least``, best first, in the tile around a pose."""
     reach = _VIEW * THUMBNAIL_EXTENT / SIDE
     tile = middle.scaled(reach, reach)
     likeness = appearance.scan(frame.patch(tile, _VIEW))
@@ -90,7 +90,7 @@ def likely_places(
 
 
 def _tiles(target: Pose, step: float, frame_size: tuple[int, int]) -> NDArray[np.complex128]:
-    """The centres, as x + iy, of tiles ``step`` target sides apart that cover the frame, the nearest first."""
+    """The centres, as x + iy and nearest first, of tiles ``step`` target sides apart over the frame."""
     columns, rows = frame_size
     cos, sin = math.cos(target.angle), math.sin(target.angle)
     extents = (abs(columns * cos) + abs(rows * sin), abs(columns * sin) + abs(rows * cos))

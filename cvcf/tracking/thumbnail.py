@@ -38,7 +38,7 @@ class Thumbnail:
 def _sum(values: Floats) -> float:
     total = 0.0
     for value in values.flat:
-        total += value
+        total += float(value)
     return total
 
 

@@ -37,7 +37,6 @@ def test_without_opencvs_kcf_ours_runs_alone(monkeypatch, capsys, tmp_path):
     assert "no KCF" in messages
 
 
-@pytest.mark.xfail(strict=True, reason="fast learns the tree as the balloon slides behind it")
 def test_the_default_tracker_ends_on_the_balloon():
     tracker, frames, truth = cvcf.create(), scene.render_frames(), scene.true_boxes()
     tracker.init(next(frames), truth[0])

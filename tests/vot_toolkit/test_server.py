@@ -19,12 +19,12 @@ from vot_integration.targets import Targets
 BOX = (320, 150, 100, 90)
 NOISY = """
 import os, runpy, cvcf
-update = cvcf.Tracker.update
+update = cvcf.MultiTracker.update
 def noisy(self, frame):
     print("42% █", end="", flush=True)
     os.write(2, b"\\xff @@TRAX:quit")
     return update(self, frame)
-cvcf.Tracker.update = noisy
+cvcf.MultiTracker.update = noisy
 runpy.run_module("vot_integration", run_name="__main__")
 """
 
@@ -103,8 +103,8 @@ def test_nan_never_reaches_the_toolkit(bag, monkeypatch):
     frame = load_dataset(bag)[0].frame(0)
     targets = Targets(TrackerSpec("fast"))
     targets.add(frame, BOX)
-    monkeypatch.setattr(cvcf.Tracker, "update", lambda self, frame: None)
-    monkeypatch.setattr(cvcf.Tracker, "box", (np.nan, 0, 5, 5))
+    broken = cvcf.Target(True, BOX, 1.0, (np.nan, 0, 5, 5))
+    monkeypatch.setattr(cvcf.MultiTracker, "update", lambda self, frame: {0: broken})
     targets.update(frame)
     assert targets.answers == [(BOX, 0)]
     assert start_box(trax.Polygon.create([(5, 5)] * 4)) == (0, 0, 0, 0)
