@@ -72,12 +72,16 @@ def hann(size: int) -> Floats:
 
 
 def principal_axes(maps: Floats, count: int) -> Floats:
-    """The ``count`` strongest directions of (channels, rows, columns), as rows; none if all are kept."""
+    """The ``count`` strongest directions of (channels, side, side), as rows; none if all are kept.
+
+    Cells count for less away from the centre: most of a region is background, and the target matters more.
+    """
     channels = len(maps)
     if not 0 < count < channels:
         return np.empty((0, channels), np.float32)
     cells = maps.reshape(channels, -1).astype(np.float64)
-    cells -= cells.mean(axis=1, keepdims=True)
+    taper = hann(maps.shape[1] + 1)[1:] ** 2
+    cells = (cells - cells.mean(axis=1, keepdims=True)) * np.outer(taper, taper).ravel()
     _, axes = np.linalg.eigh(cells @ cells.T)
     return np.ascontiguousarray(axes[:, : -count - 1 : -1].T, np.float32)
 

@@ -15,6 +15,9 @@ class Filter(Protocol):
     def learn(self, sample: Spectrum) -> None:
         """Take in one sample (channels, side, side / 2 + 1) that has the target at its centre."""
 
+    def include(self, sample: Spectrum, share: float) -> None:
+        """Take in a variant of the first sample, as that share of all that is known."""
+
     def respond(self, samples: Spectrum) -> Spectrum:
         """From samples (count, channels, side, side / 2 + 1) to responses (count, side, side / 2 + 1)."""
 

@@ -32,9 +32,11 @@ class DcfFilter:
         self._power = correlate(sample[None], sample)[0].real
 
     def learn(self, sample: Spectrum) -> None:
-        rate = self._settings.learning_rate
-        self._template += rate * (sample - self._template)
-        self._power += rate * (correlate(sample[None], sample)[0].real - self._power)
+        self.include(sample, self._settings.learning_rate)
+
+    def include(self, sample: Spectrum, share: float) -> None:
+        self._template += share * (sample - self._template)
+        self._power += share * (correlate(sample[None], sample)[0].real - self._power)
 
     def maps(self) -> Floats:
         return np.fft.fftshift(fourier.inverse(self._template * self._gain().conj()), axes=(1, 2))

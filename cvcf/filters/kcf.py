@@ -44,6 +44,10 @@ class KcfFilter:
             template += rate * (sample - template)
         self._duals = self._solve()
 
+    def include(self, sample: Spectrum, share: float) -> None:
+        self._templates += share * (sample - self._templates)
+        self._duals = self._solve()
+
     def maps(self) -> Floats:
         return fourier.inverse(self._templates[0])
 

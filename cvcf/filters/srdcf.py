@@ -1,5 +1,6 @@
 """The spatially regularised correlation filter: equation 4 of Danelljan et al."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -72,6 +73,9 @@ class SrdcfFilter:
             self._solve(self._pending, rate, settings.iterations)
             self._pending.fill(0)
             self._pending_count = 0
+
+    def include(self, sample: Spectrum, share: float) -> None:
+        self._solve(sample, share, math.ceil(share * self._settings.first_iterations))
 
     def maps(self) -> Floats:
         return np.fft.fftshift(fourier.inverse(self._spectrum), axes=(1, 2))

@@ -10,6 +10,11 @@ from cvcf.settings import Checked
 class ScaleEstimator:
     """Has two chances a frame: to offer sizes for the translation filter to try, and to refine the result."""
 
+    @property
+    def unsure(self) -> bool:
+        """Whether the last estimate was weak enough to want a second opinion."""
+        return False
+
     def candidates(self) -> list[tuple[float, float]]:
         """Factors on the current size, each with its prior."""
         return [(1.0, 1.0)]

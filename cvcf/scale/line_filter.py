@@ -8,8 +8,6 @@ from numpy import float32
 from cvcf.arrays import Floats
 from cvcf.compiled import compiled, inlined
 
-# A weak match peaks anywhere, and a wrong size soon loses the target, so its say falls off.
-_SURE = 0.4
 _REACH = 2.0  # Pictures a frame.
 _RIDGE = 0.01
 _LABEL_SIGMA = 1 / 16  # Of the row's length.
@@ -17,8 +15,13 @@ _FREQUENCIES = 7  # The label has next to nothing beyond these, whatever the len
 
 
 class LineFilter:
-    def __init__(self, features: Floats) -> None:
-        """``features`` is (pictures, values), with the unwarped picture in the middle."""
+    def __init__(self, features: Floats, sure: float) -> None:
+        """``features`` is (pictures, values), with the unwarped picture in the middle.
+
+        A weak match peaks anywhere, so its say falls off below a response of ``sure``.
+        """
+        self._sure = sure
+        self.trust = 1.0
         count, size = features.shape
         offsets, frequencies = np.arange(count) - count // 2, np.arange(1, min(count // 2, _FREQUENCIES) + 1)
         window = np.cos(offsets * math.pi / (count + 1)) ** 2
@@ -28,11 +31,14 @@ class LineFilter:
         self._label /= self._label.sum()  # A perfect match then responds with 1.
         self._template = np.zeros((len(frequencies), 2, size), float32)
         self._power = np.zeros(len(frequencies), float32)
-        self.follow(features, 1.0, 0.0)
+        _follow(features, self._basis, self._label, self._template, self._power, 1.0, 0.0, sure)
 
     def follow(self, features: Floats, rate: float, bias: float) -> float:
         """How many pictures from the middle the target is, plus ``bias``; learns it there."""
-        return _follow(features, self._basis, self._label, self._template, self._power, rate, bias)
+        position, self.trust = _follow(
+            features, self._basis, self._label, self._template, self._power, rate, bias, self._sure
+        )
+        return position
 
 
 @inlined
@@ -73,10 +79,11 @@ def _top(response: np.ndarray, count: int) -> tuple[float, float]:
     return best, highest
 
 
-@compiled("f8(f4[:,::1], f4[:,:,::1], f4[::1], f4[:,:,::1], f4[::1], f4, f8)")
+@compiled("UniTuple(f8, 2)(f4[:,::1], f4[:,:,::1], f4[::1], f4[:,:,::1], f4[::1], f4, f8, f8)")
 def _follow(
-    features: Floats, basis: Floats, label: Floats, template: Floats, power: Floats, rate: float, bias: float
-) -> float:
+    features: Floats, basis: Floats, label: Floats, template: Floats, power: Floats, rate: float, bias: float,
+    sure: float,
+) -> tuple[float, float]:  # fmt: skip
     count, size = features.shape
     spectra = _transform(features, basis)
     response = np.empty(len(label), np.complex128)
@@ -89,7 +96,7 @@ def _follow(
         response[k] = complex(real, imag) * label[k] / (power[k] + _RIDGE)
         power[k] = keep * power[k] + rate * energy
     position, height = _top(response, count)
-    trust = min(max(height / _SURE, 0.0), 1.0)
+    trust = min(max(height / sure, 0.0), 1.0)
     position = min(max(position, -_REACH), _REACH) * trust**2 + bias
     for k in range(len(label)):
         phase = np.complex64(np.exp(2j * math.pi * (k + 1) * position / count) * rate)
@@ -101,4 +108,4 @@ def _follow(
             template[k, 1, i] = (
                 keep * template[k, 1, i] + phase.real * spectra[k, 1, i] + phase.imag * spectra[k, 0, i]
             )
-    return position
+    return position, trust

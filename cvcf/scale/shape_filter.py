@@ -19,6 +19,9 @@ _PICTURES = 17
 _PICTURE_SIDE = 24
 _VIEW_SIDE = 52  # One view of the frame supplies all the pictures.
 _VIEW_EXTENT = 1.7  # In box sides.
+_SURE_SIZE = 0.3
+_SURE_ANGLE = 0.55  # A deforming target fakes turns, and real ones are rarer than changes of size.
+_UNSURE_TRUST = 0.93
 _UPRIGHT = 0.03  # Most targets stay upright, so a turn that the pictures do not confirm is slowly undone.
 
 
@@ -29,7 +32,7 @@ class ShapeFilter(FixedScale):
     Rotation is measured every ``rotation_interval`` frames; 0 keeps the target upright.
     """
 
-    scale_step: float = number(1.05, 1.001, 1.2)
+    scale_step: float = number(1.06, 1.001, 1.2)
     shape_rate: float = number(0.015, 0, 1)
     rotation_step: float = number(0.08, 0.001, 0.3)
     rotation_interval: int = number(2, 0, 100)
@@ -44,10 +47,14 @@ class ShapeEstimator(ScaleEstimator):
         self._frames = 0
         view, steps = _view(frame, pose), np.arange(_PICTURES) - _PICTURES // 2
         self._zooms = _Warps(settings.scale_step**steps + 0j, 1.0)
-        self._size = LineFilter(self._zooms.features(view))
+        self._size = LineFilter(self._zooms.features(view), _SURE_SIZE)
         if settings.rotation_interval:
             self._turns = _Warps(np.exp(1j * settings.rotation_step * steps), pose.width / pose.height)
-            self._angle = LineFilter(self._turns.features(view))
+            self._angle = LineFilter(self._turns.features(view), _SURE_ANGLE)
+
+    @property
+    def unsure(self) -> bool:
+        return self._size.trust < _UNSURE_TRUST
 
     def refine(self, frame: Frame, pose: Pose) -> Pose:
         settings, view, angle = self._settings, _view(frame, pose), pose.angle

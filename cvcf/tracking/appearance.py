@@ -21,6 +21,8 @@ from cvcf.tracking.thumbnail import SIDE, Thumbnail
 THUMBNAIL_EXTENT = 1.2  # In box sides.
 _MIN_REGION = 24.0  # Pixels.
 _MIN_PADDING = 1.6  # Along the long side of a very thin box.
+_PROBE = 1.2  # The factor on the size at which an assistant compares.
+_MAX_SLOPE = 0.3
 
 
 @dataclass(slots=True)
@@ -93,6 +95,20 @@ class Appearance:
                 sighting.fused = fourier.added(sighting.fused, response, assistant.assistant_weight)
         if len(sighting.responses) > 1:
             self._locate(sighting)
+
+    def resized(self, frame: Frame, sighting: Sighting) -> Steps[Pose]:
+        """The sighting's pose, nudged toward the size that its assistants answer more strongly."""
+        pose = sighting.pose
+        for index, assistant in enumerate(self._settings.assistants, 1):
+            if assistant.size_gain and index in sighting.responses:
+                branch, region = self._branches[index], pose.scaled(*self._padding)
+                regions = [region.scaled(zoom, zoom) for zoom in (_PROBE, 1 / _PROBE)]
+                samples = yield from branch.describe(branch.crop(frame, regions))
+                larger, smaller = (fourier.value_at(r, 0, 0) for r in branch.filter.respond(samples))
+                slope = (larger - smaller) / max(sighting.evidence.responses[index], 0.05)
+                zoom = math.exp(assistant.size_gain * min(max(slope, -_MAX_SLOPE), _MAX_SLOPE))
+                pose = pose.scaled(zoom, zoom)
+        return pose
 
     def scan(self, view: Pixels) -> Floats:
         """A rough likeness, up to 1, at every place of a view in which the thumbnail is SIDE pixels wide."""

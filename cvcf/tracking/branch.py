@@ -16,18 +16,21 @@ from cvcf.settings import Checked, number
 from cvcf.tracking.batching import Request, Steps, run
 
 MAX_GRID = 256
+_SHIFTS = (0.5, -0.3)  # In cells, along the diagonal.
 
 
 @dataclass(frozen=True, kw_only=True)
 class BranchSettings(Checked):
     """The search region is resampled to about ``patch_size`` pixels a side. ``label_sigma`` is the width
-    of the desired response, as a fraction of the root of the target's area.
+    of the desired response, as a fraction of the root of the target's area. With ``augment``, the first
+    frame is also learned mirrored and shifted by parts of a cell, which a coarse layer answers differently.
     """
 
     features: tuple[Feature, ...]
     filter: FilterSettings
     patch_size: int = number(128, 32, 512)
     label_sigma: float = number(1 / 16, 0.005, 1)
+    augment: bool = False
 
     def layout(self) -> tuple[int, int, list[int]]:
         """The region's side in cells and in pixels, and each feature's patch side. Loads any weights."""
@@ -53,6 +56,9 @@ class Branch:
         width, height = target[0] * self.grid, target[1] * self.grid
         label = fourier.gaussian_label(self.grid, settings.label_sigma * (width * height) ** 0.5)
         self.filter = settings.filter.train(fourier.forward(self._stack(maps))[0], label, (width, height))
+        if settings.augment:
+            for count, sample in enumerate(self._variants(frame, region), 2):
+                self.filter.include(sample, 1 / count)
 
     @property
     def coverage(self) -> float:
@@ -70,6 +76,12 @@ class Branch:
 
     def describe(self, patches: Sequence[Pixels]) -> Steps[Spectrum]:
         return fourier.forward(self._stack((yield from self._maps(patches))))
+
+    def _variants(self, frame: Frame, region: Pose) -> list[Spectrum]:
+        shifts = [0.0, *(shift / self.grid for shift in _SHIFTS)]
+        patches = self.crop(frame, [region.moved(shift, shift) for shift in shifts])
+        samples = run(self.describe([np.array([batch[0, :, ::-1], *batch[1:]]) for batch in patches]))
+        return [fourier.recentred(x, -shift, -shift) for x, shift in zip(samples, shifts, strict=True)]
 
     def _maps(self, patches: Sequence[Pixels]) -> Steps[list[Floats]]:
         maps = []

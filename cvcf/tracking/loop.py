@@ -43,7 +43,7 @@ class Loop:
             yield from self._follow(frame)
         elif sighting := (yield from self._recovery.step(frame)):
             self.score = self._recovery.score
-            self._accept(frame, sighting)
+            yield from self._accept(frame, sighting)
         if self._recovery is not None:
             self.score = self._recovery.score
             self.pose = self._recovery.guess = self._confined(self._recovery.guess)
@@ -58,7 +58,7 @@ class Loop:
         agreeing = [s for s in (own, given) if beside(pose, s.pose, 0.5) and s.verdict.identity >= _DOUBT]
         if not agreeing:
             self.appearance.trust(given)
-        self._accept(frame, max(agreeing, key=_identity, default=given))
+        yield from self._accept(frame, max(agreeing, key=_identity, default=given))
         self.score = 1.0
 
     def _follow(self, frame: Frame) -> Steps[None]:
@@ -69,14 +69,15 @@ class Loop:
         if self.score < self._threshold:
             self._recovery = Recovery(self.appearance, self._rivals, self._threshold, self.pose, sighting)
             return
-        self._accept(frame, sighting)
+        yield from self._accept(frame, sighting)
         if self._frames % _SURVEY_INTERVAL == 1 and self._threshold > 0:
             yield from self._survey(frame)
 
-    def _accept(self, frame: Frame, sighting: Sighting) -> None:
+    def _accept(self, frame: Frame, sighting: Sighting) -> Steps[None]:
         self._recovery = None
+        pose = (yield from self.appearance.resized(frame, sighting)) if self._scale.unsure else sighting.pose
         self.appearance.learn(sighting)
-        self.pose = self._confined(self._scale.refine(frame, sighting.pose))
+        self.pose = self._confined(self._scale.refine(frame, pose))
 
     def _survey(self, frame: Frame) -> Steps[None]:
         """Note the likeliest look-alike around the target."""

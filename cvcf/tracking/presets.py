@@ -20,20 +20,21 @@ _FAST = Settings(
     main=BranchSettings(
         features=_COMPACT,
         filter=Srdcf(
-            learning_rate=0.02, penalty_floor=2.0, penalty_edge=12.0, iterations=3, train_interval=3
+            learning_rate=0.02, penalty_floor=3.0, penalty_edge=12.0, iterations=3, train_interval=3
         ),
-        label_sigma=0.075,
+        label_sigma=0.085,
     ),
     scale=ShapeFilter(),
     padding=4.5,
-    colour_weight=0.8,
+    colour_weight=0.9,
 )
 
 _DEEP = BranchSettings(
-    features=(Conv(layer=4, components=48, precision="auto"),),
-    filter=Srdcf(learning_rate=0.04, penalty_floor=1.0, penalty_edge=8.0, iterations=3),
+    features=(Conv(layer=4, components=64, precision="auto"),),
+    filter=Srdcf(learning_rate=0.008, penalty_floor=1.0, penalty_edge=14.0, iterations=3),
     patch_size=192,
-    label_sigma=0.18,
+    label_sigma=0.17,
+    augment=True,
 )
 
 _DCF = Settings(
@@ -69,5 +70,8 @@ PRESETS = {
         ),
         scale=Pyramid(scales=5, scale_step=1.02, scale_prior=math.inf),
     ),
-    "fusion": replace(_FAST, assistants=(Assistant(branch=_DEEP, assistant_interval=4),)),
+    "fusion": replace(
+        _FAST,
+        assistants=(Assistant(branch=_DEEP, assistant_weight=2.5, assistant_interval=5, size_gain=0.25),),
+    ),
 }

@@ -13,6 +13,7 @@ _PLAUSIBLE = 0.8  # Of the loss threshold.
 _LOW_BAR, _UNBROKEN_BAR, _SURE_BAR = 0.1, 0.4, 0.6
 _MARGIN = 0.28  # By which the target must stand out from the clutter where it vanished.
 _CLUTTER_RATE = 0.2
+_NEAR_MISS = 0.2  # Short of the bar by less than this, the assistants get a say.
 _PATIENCE = 4  # Frames that a far candidate must stay the best, unless it is sure on two.
 
 
@@ -37,7 +38,7 @@ class Recovery:
         """The target, if this frame settles where it is."""
         bar = min(max(self._clutter + _MARGIN, self._bar(_LOW_BAR)), self._bar(_SURE_BAR))
         near = yield from self._appearance.look(frame, self.guess)
-        if near.verdict.identity >= bar - _CONSULT or near.verdict.continuity >= self._threshold:
+        if near.verdict.identity >= bar - _NEAR_MISS or near.verdict.continuity >= self._threshold:
             yield from self._appearance.consult(frame, near)
         if near.verdict.identity >= bar or near.verdict.continuity >= self._bar(_UNBROKEN_BAR):
             self.score = max(near.verdict.identity, near.verdict.continuity)
@@ -56,7 +57,7 @@ class Recovery:
         best = max(sightings, key=lambda sighting: sighting.verdict.identity, default=None)
         if (
             best is None
-            or best.verdict.identity < bar - _FARC
+            or best.verdict.identity < bar
             or not self._rivals.outdone(best.pose, best.verdict.identity)
         ):
             return None
@@ -78,7 +79,3 @@ class Recovery:
 
     def _bar(self, share: float) -> float:
         return self._threshold + share * (1 - self._threshold)
-
-
-_CONSULT = 0.2
-_FARC = 0.0

@@ -10,12 +10,14 @@ from cvcf.tracking.branch import BranchSettings
 @dataclass(frozen=True, kw_only=True)
 class Assistant(Checked):
     """A further filter on the same region. It runs every ``assistant_interval`` frames and on doubtful
-    ones, and its response is added to the main filter's at ``assistant_weight``.
+    ones, and its response is added to the main filter's at ``assistant_weight``. While the scale
+    estimator is unsure, it also nudges the size, by ``size_gain``.
     """
 
     branch: BranchSettings
     assistant_weight: float = number(1.0, 0, 100)
     assistant_interval: int = number(1, 1, 1000)
+    size_gain: float = number(0.0, 0, 1)
 
 
 @dataclass(frozen=True, kw_only=True)
