@@ -18,13 +18,17 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, kw_only=True)
 class Conv(Feature):
-    """Layer 0 to 5 of a network, after ReLU. A layer finer than ``cell`` pixels is averaged down to that."""
+    """Layer 0 to 5 of a network, after ReLU. A layer finer than ``cell`` pixels is averaged down to that.
+
+    A ``contrast_floor`` above 0 divides each cell by the root of that plus its mean square over channels.
+    Early layers grow with contrast, so without it a change of light reweights the whole patch.
+    """
 
     batched: ClassVar[bool] = True
 
     layer: int = number(1, 0, 5)
     cell: int = number(4, 1, 16)
-    contrast: float = number(0.0, 0, 100)
+    contrast_floor: float = number(0.0, 0, 100)
     network: Any = "resnet18"
     weights: str | Path | None = None
     device: str = "cpu"
@@ -54,11 +58,11 @@ class Conv(Feature):
 
     def __call__(self, patches: Pixels) -> Floats:
         cells = (patches.shape[1] - self.patch_side(1)) // self.stride + 1
-        return _pooled(self._trunk(patches), self._pooling, cells, self.contrast)
+        return _pooled(self._trunk(patches), self._pooling, cells, self.contrast_floor)
 
 
 @compiled("f4[:,:,:,::1](f4[:,:,:,::1], i8, i8, f4)")
-def _pooled(activations: Floats, pooling: int, cells: int, contrast: float) -> Floats:
+def _pooled(activations: Floats, pooling: int, cells: int, contrast_floor: float) -> Floats:
     """Means over squares of ``pooling`` cells, with the channels moved from last to second."""
     count, rows, _, channels = activations.shape
     if cells * pooling > rows:
@@ -74,16 +78,12 @@ def _pooled(activations: Floats, pooling: int, cells: int, contrast: float) -> F
                     for column in range(x * pooling, (x + 1) * pooling):
                         for c in range(channels):
                             line[x, c] += share * activations[patch, row, column, c]
-            if contrast == 1:
-                for x in range(cells):
-                    for c in range(channels):
-                        line[x, c] = np.sqrt(abs(line[x, c]))
-            elif contrast > 0:
+            if contrast_floor > 0:
                 for x in range(cells):
                     power = np.float32(0)
                     for c in range(channels):
                         power += line[x, c] ** 2
-                    factor = np.float32(1) / np.sqrt(power / np.float32(channels) + contrast)
+                    factor = np.float32(1) / np.sqrt(power / np.float32(channels) + contrast_floor)
                     for c in range(channels):
                         line[x, c] *= factor
             for c in range(channels):

@@ -9,6 +9,7 @@ _FLOOR = 0.01
 _MOST = 1.2  # One unusually strong cue must not outvote the failure of the others.
 _FIRST_RESPONSE = 0.4  # A filter answers its own training sample with 1, but the next frame with about this.
 _ASSISTANTS_SAY = 0.4
+_STALE = 0.65  # An assistant learns slowly, and gives the target this share of its usual after a gap.
 
 
 class Cues(NamedTuple):
@@ -55,6 +56,7 @@ class Confidence:
         self._usual = list(_FIRST._replace(colour=max(colour, _FLOOR)))
         self._usual_responses: dict[int, tuple[float, int]] = {}
         self._usual_dip = 0.2
+        self._strictness = _strictness(self._usual_dip, 0.0)
         self._frames = 0
 
     def judge(self, evidence: Evidence) -> Verdict:
@@ -71,24 +73,27 @@ class Confidence:
         identity = sharpness**0.45 * colour**0.3 * surroundings**0.15 * thumbnail**0.1
         if assistants := responses[1:]:
             identity **= 1 - _ASSISTANTS_SAY
-            identity *= math.prod(assistants) ** (_ASSISTANTS_SAY / len(assistants))
+            identity *= min(math.prod(assistants) ** (1 / len(assistants)) / _STALE, _MOST) ** _ASSISTANTS_SAY
         # A change of light upsets colours and gray levels at once. If all else agrees, they have no say.
         structure = min(sharpness, thumbnail, surroundings, *responses)
         held, identity = min(max(held, structure), 1.0), max(identity, structure)
-        strictness = max(
-            1.6 / (1 + 6 * self._usual_dip), 0.9
-        )  # The steadier the target, the more a dip counts.
-        return Verdict(held**strictness, min(identity, 1.0), 1 - held)
+        return Verdict(held**self._strictness, min(identity, 1.0), 1 - held)
 
     def learn(self, evidence: Evidence, verdict: Verdict) -> None:
         self._frames += 1
         self._usual_dip += max(_DIP_RATE, 1 / (self._frames + 2)) * (verdict.dip - self._usual_dip)
+        self._strictness = _strictness(self._usual_dip, verdict.dip)
         self._usual = [
             _blend(usual, now, self._frames) for usual, now in zip(self._usual, evidence.cues, strict=True)
         ]
         for index, now in evidence.responses.items():
             usual, count = self._usual_responses.get(index, (0.0, 0))
             self._usual_responses[index] = (_blend(usual, now, count + 1), count + 1)
+
+
+def _strictness(usual_dip: float, last_dip: float) -> float:
+    """An exponent on the evidence. A dip counts most if the target was steady, and the dip is sudden."""
+    return max(2 / (1 + 6 * usual_dip), 1.1) * max(1 - 1.1 * last_dip, 0.45)
 
 
 def _ratio(value: float, usual: float, least: float) -> float:

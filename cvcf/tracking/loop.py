@@ -12,7 +12,7 @@ from cvcf.tracking.settings import Settings
 MIN_SIDE = 4.0  # Pixels.
 _MAX_SIDE = 1.2  # Frame sides.
 _DOUBT = 0.7  # An identity below this calls every assistant in.
-_SURVEY_INTERVAL = 25  # Frames.
+_SURVEY_INTERVAL = 12  # Frames.
 _RIVAL_LIKENESS = 0.45
 
 
@@ -25,6 +25,7 @@ class Loop:
         self._scale = settings.scale.start(frame, pose)
         self._rivals = Rivals()
         self._recovery: Recovery | None = None
+        self._settled: Recovery | None = None  # The last one, while it is open to appeal.
         self._first = pose
         self._frame_size = frame.size
         self._frames = 0
@@ -42,7 +43,7 @@ class Loop:
         if self._recovery is None:
             yield from self._follow(frame)
         elif sighting := (yield from self._recovery.step(frame)):
-            self.score = self._recovery.score
+            self.score, self._settled = self._recovery.score, self._recovery
             yield from self._accept(frame, sighting)
         if self._recovery is not None:
             self.score = self._recovery.score
@@ -50,7 +51,7 @@ class Loop:
 
     def place(self, frame: Frame, pose: Pose) -> Steps[None]:
         """Take it on trust that the target is about here, and learn how it looks now."""
-        self._frame_size = frame.size
+        self._frame_size, self._settled = frame.size, None
         pose = self._confined(pose)
         given = yield from self.appearance.look(frame, pose)
         own = yield from self.appearance.look(frame, self._confined(self.pose))
@@ -69,9 +70,11 @@ class Loop:
         if self.score < self._threshold:
             self._recovery = Recovery(self.appearance, self._rivals, self._threshold, self.pose, sighting)
             return
+        if self._settled and self._settled.open_to_appeal:
+            sighting = (yield from self._settled.appeal(frame, sighting.pose)) or sighting
+        elif self._frames % _SURVEY_INTERVAL == 1 and self._threshold > 0:
+            yield from self._survey(frame, sighting.pose)
         yield from self._accept(frame, sighting)
-        if self._frames % _SURVEY_INTERVAL == 1 and self._threshold > 0:
-            yield from self._survey(frame)
 
     def _accept(self, frame: Frame, sighting: Sighting) -> Steps[None]:
         self._recovery = None
@@ -79,19 +82,17 @@ class Loop:
         self.appearance.learn(sighting)
         self.pose = self._confined(self._scale.refine(frame, pose))
 
-    def _survey(self, frame: Frame) -> Steps[None]:
+    def _survey(self, frame: Frame, target: Pose) -> Steps[None]:
         """Note the likeliest look-alike around the target."""
-        for place in likely_places(
-            frame, self.appearance, self.pose, 1, avoid=[self.pose], least=_RIVAL_LIKENESS
-        ):
+        for place in likely_places(frame, self.appearance, target, 1, avoid=[target], least=_RIVAL_LIKENESS):
             rival = yield from self.appearance.look(frame, place)
-            if not beside(self.pose, rival.pose) and rival.verdict.identity >= self._threshold:
+            if not beside(target, rival.pose) and rival.verdict.identity >= self._threshold:
                 self._rivals.note(rival.pose, rival.verdict.identity)
 
     def _follow_resize(self, frame: Frame) -> Steps[None]:
         """A frame of another size may be cropped or rescaled. It is cropped unless rescaled clearly fits."""
         across, down = (new / old for new, old in zip(frame.size, self._frame_size, strict=True))
-        self._frame_size = frame.size
+        self._frame_size, self._settled = frame.size, None
         zoom = (across * down) ** 0.5
         rescaled = self._confined(
             self.pose._replace(x=self.pose.x * across, y=self.pose.y * down).scaled(zoom, zoom)

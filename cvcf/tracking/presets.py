@@ -37,6 +37,8 @@ _DEEP = BranchSettings(
     augment=True,
 )
 
+_FIRST_LAYER = Conv(layer=1, cell=6, contrast_floor=0.05, precision="auto")
+
 _DCF = Settings(
     main=BranchSettings(features=(Hog(), ColourNames(gain=0.5)), filter=Dcf(), patch_size=96),
     scale=Pyramid(scale_prior=math.inf),
@@ -60,11 +62,11 @@ PRESETS = {
     "dcf": _DCF,
     "srdcf": _SRDCF,
     "deepdcf": replace(
-        _DCF, main=replace(_DCF.main, features=(Conv(layer=1, precision="auto"),), patch_size=224)
+        _DCF, main=BranchSettings(features=(_FIRST_LAYER,), filter=Dcf(ridge=2.0), patch_size=224)
     ),
     "deepsrdcf": Settings(
         main=BranchSettings(
-            features=(Conv(layer=1, components=40, cell=6, precision="auto"),),
+            features=(replace(_FIRST_LAYER, components=40),),
             filter=Srdcf(train_interval=2),
             patch_size=224,
         ),

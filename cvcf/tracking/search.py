@@ -1,5 +1,6 @@
 """Where to look for a lost target: a fixed amount of frame each time, ever farther from where it was."""
 
+import cmath
 import math
 from collections import deque
 from collections.abc import Iterable
@@ -14,10 +15,12 @@ from cvcf.tracking.thumbnail import SIDE
 
 _VIEW = 112  # Thumbnail pixels along the side of the tile that one frame scans.
 _STRIDE = _VIEW - SIDE
-_NEAR_EVERY = 4  # A target most often comes back near where it vanished, so that tile is revisited.
+_NEAR_EVERY = 3  # A target most often comes back near where it vanished, so that tile is revisited.
 _SIZES = (1.0, 1.0, 0.8, 1.0, 1.0, 1.25)  # Of successive sweeps.
 _PHASES = ((0.0, 0.0), (0.4, 0.2), (-0.2, 0.4), (0.2, -0.4), (-0.4, -0.2))
-_SET_ASIDE = 8  # The latest proposals are not made again, so that a few decoys cannot take every turn.
+_RING = 2.4  # In box sides.
+_GOLDEN_ANGLE = 2.4  # Radians; any run of such steps is spread evenly.
+_SET_ASIDE = 16  # The latest proposals are not made again, so that a few decoys cannot take every turn.
 
 
 class Search:
@@ -29,18 +32,22 @@ class Search:
         self._tiles = np.empty(0, np.complex128)
         self._tried: deque[Pose] = deque(maxlen=_SET_ASIDE)
 
-    def propose(self, frame: Frame, appearance: Appearance, count: int) -> list[Pose]:
-        """The most promising places in the next tile."""
+    def propose(self, frame: Frame, appearance: Appearance, count: int, guess: Pose) -> list[Pose]:
+        """The most promising places in the next tile, and one on a ring around the guess.
+
+        The ring is for a target that has changed too much for its thumbnail, but not for its filter.
+        """
         self._frames += 1
         middle = self._origin if self._frames % _NEAR_EVERY == 0 else self._next_tile(frame)
         # Each frame samples at another phase: half a thumbnail pixel can hide a finely patterned target.
         across, down = _PHASES[self._frames % len(_PHASES)]
         middle = middle.moved(across * THUMBNAIL_EXTENT / SIDE, down * THUMBNAIL_EXTENT / SIDE)
-        places = likely_places(frame, appearance, middle, count, avoid=self._tried)
+        places = likely_places(frame, appearance, middle, count - 1, avoid=self._tried)
         self._tried.extend(places)
         if not places and self._tried:
             self._tried.popleft()
-        return places
+        step = cmath.rect(_RING * math.sqrt(guess.width * guess.height), self._frames * _GOLDEN_ANGLE)
+        return [*places, guess._replace(x=guess.x + step.real, y=guess.y + step.imag)]
 
     def _next_tile(self, frame: Frame) -> Pose:
         if not self._tiles.size:
