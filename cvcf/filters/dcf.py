@@ -16,7 +16,7 @@ class Dcf(FilterSettings):
     """``ridge`` is λ, relative to features of mean square 1."""
 
     learning_rate: float = number(0.025, 0, 1)
-    ridge: float = number(0.2, 1e-8, 1e4)
+    ridge: float = number(2.0, 1e-8, 1e4)
 
     def train(self, sample: Spectrum, label: Spectrum, target: tuple[float, float]) -> "DcfFilter":
         return DcfFilter(self, sample, label)

@@ -57,12 +57,12 @@ PRESETS = {
         main=BranchSettings(features=_COMPACT, filter=Kcf(), patch_size=96, label_sigma=0.1),
         scale=Pyramid(),
         padding=2.7,
-        colour_weight=0.5,
+        colour_weight=0.9,
     ),
     "dcf": _DCF,
     "srdcf": _SRDCF,
     "deepdcf": replace(
-        _DCF, main=BranchSettings(features=(_FIRST_LAYER,), filter=Dcf(ridge=2.0), patch_size=224)
+        _DCF, main=BranchSettings(features=(_FIRST_LAYER,), filter=Dcf(), patch_size=224)
     ),
     "deepsrdcf": Settings(
         main=BranchSettings(

@@ -92,19 +92,26 @@ def _add_filtered(sums: Floats, values: Floats, taps: Floats, pitch: int) -> Non
                 sums[i] += w0 * line[i] + w1 * line[i + 1] + w2 * line[i + 2] + w3 * line[i + 3]
 
 
+@inlined
+def _box_sums(values: Floats, pitch: int) -> Floats:
+    """Over squares of SIDE pixels, by doubling the span along rows and then along columns."""
+    for step in (1, 2, 4, pitch, 2 * pitch, 4 * pitch):
+        values = values[:-step] + values[step:]
+    return values
+
+
 @compiled("f4[:,::1](f4[:,:,::1], f4[:,:,::1])")
 def _correlations(view: Floats, picture: Floats) -> Floats:
     _, rows, pitch = view.shape
     centred = picture - np.float32(_sum(picture) / picture.size)
     floor = np.float32(picture.size * _NOISE**2)
     power = np.float32(_sum(centred * centred)) + floor
-    products, sums, squares = np.zeros((3, (rows - SIDE) * pitch + pitch - SIDE + 1), np.float32)
+    products = np.zeros((rows - SIDE) * pitch + pitch - SIDE + 1, np.float32)
     blue, green, red = view[0].reshape(-1), view[1].reshape(-1), view[2].reshape(-1)
     for channel in range(3):
         _add_filtered(products, view[channel].reshape(-1), centred[channel], pitch)
-    ones = np.ones((SIDE, SIDE), np.float32)
-    _add_filtered(sums, blue + green + red, ones, pitch)
-    _add_filtered(squares, blue * blue + green * green + red * red, ones, pitch)
+    sums = _box_sums(blue + green + red, pitch)
+    squares = _box_sums(blue * blue + green * green + red * red, pitch)
     likeness = np.empty((rows - SIDE + 1, pitch - SIDE + 1), np.float32)
     for y in range(len(likeness)):
         product, total, square = products[y * pitch :], sums[y * pitch :], squares[y * pitch :]
