@@ -15,13 +15,15 @@ from cvcf.settings import choice, number
 if TYPE_CHECKING:
     from cvcf.features.networks import Trunk
 
+_CLIP = np.float32(0.8)
+
 
 @dataclass(frozen=True, kw_only=True)
 class Conv(Feature):
     """Layer 0 to 5 of a network, after ReLU. A layer finer than ``cell`` pixels is averaged down to that.
 
-    A ``contrast_floor`` above 0 divides each cell by the root of that plus its mean square over channels.
-    Early layers grow with contrast, so without it a change of light reweights the whole patch.
+    A ``contrast_floor`` above 0 divides each cell by the root of that plus its mean square over channels,
+    and clips it, as HOG does. Otherwise a change of light or a few strong edges reweight the whole patch.
     """
 
     batched: ClassVar[bool] = True
@@ -85,7 +87,7 @@ def _pooled(activations: Floats, pooling: int, cells: int, contrast_floor: float
                         power += line[x, c] ** 2
                     factor = np.float32(1) / np.sqrt(power / np.float32(channels) + contrast_floor)
                     for c in range(channels):
-                        line[x, c] *= factor
+                        line[x, c] = min(line[x, c] * factor, _CLIP)
             for c in range(channels):
                 for x in range(cells):
                     maps[patch, c, y, x] = line[x, c]

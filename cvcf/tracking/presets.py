@@ -62,7 +62,11 @@ PRESETS = {
     "dcf": _DCF,
     "srdcf": _SRDCF,
     "deepdcf": replace(
-        _DCF, main=BranchSettings(features=(_FIRST_LAYER,), filter=Dcf(), patch_size=224)
+        _DCF,
+        main=BranchSettings(
+            features=(_FIRST_LAYER,), filter=Dcf(learning_rate=0.018), patch_size=224, label_sigma=0.08
+        ),
+        squareness=0.0,
     ),
     "deepsrdcf": Settings(
         main=BranchSettings(
