@@ -24,14 +24,11 @@ class _QuickCache(FunctionCache):
             super().save_overload(signature, result)
 
 
-def compiled(signature: str, *, nogil: bool = True) -> Callable[[Callable[..., Any]], Any]:
-    """Compile for one signature now, so that no later call can stall on the compiler.
-
-    Loops of a few microseconds pass ``nogil=False``: handing the lock over would cost more than they do.
-    """
+def compiled(signature: str) -> Callable[[Callable[..., Any]], Any]:
+    """Compile for one signature now, so that no later call can stall on the compiler."""
 
     def decorate(function: Callable[..., Any]) -> Any:
-        dispatcher: Any = numba.njit(nogil=nogil, fastmath=_FAST_MATH, error_model="numpy")(function)
+        dispatcher: Any = numba.njit(nogil=True, fastmath=_FAST_MATH, error_model="numpy")(function)
         with suppress(RuntimeError):  # No writable cache folder: compile in every process.
             dispatcher._cache = _QuickCache(function)
         dispatcher.compile(signature)

@@ -52,7 +52,7 @@ def gaussian_label(side: int, sigma: float) -> Spectrum:
     return np.outer(line, line[: side // 2 + 1]).astype(np.complex64)
 
 
-@compiled("c8[:,::1](c8[:,::1], c8[:,::1], f8)", nogil=False)
+@compiled("c8[:,::1](c8[:,::1], c8[:,::1], f8)")
 def added(spectrum: Spectrum, other: Spectrum, weight: float) -> Spectrum:
     """The sum of two smooth functions, on the first's grid. The other is weighted, and may have its own."""
     total = spectrum.copy()
@@ -75,7 +75,7 @@ def _waves(side: int, position: float) -> Spectrum:
     return waves
 
 
-@compiled("c8[:,:,::1](c8[:,:,::1], f8, f8)", nogil=False)
+@compiled("c8[:,:,::1](c8[:,:,::1], f8, f8)")
 def recentred(spectra: Spectrum, x: float, y: float) -> Spectrum:
     """Each channel shifted so that position (x, y) comes to the centre."""
     channels, side, columns = spectra.shape
@@ -112,12 +112,12 @@ def _series(spectrum: Spectrum, x: float, y: float) -> tuple[float, float, float
     return value / side, gx, gy, hxx, hxy, hyy
 
 
-@compiled("f8(c8[:,::1], f8, f8)", nogil=False)
+@compiled("f8(c8[:,::1], f8, f8)")
 def value_at(spectrum: Spectrum, x: float, y: float) -> float:
     return _series(spectrum, x, y)[0]
 
 
-@compiled("f8(c8[:,::1])", nogil=False)
+@compiled("f8(c8[:,::1])")
 def deviation(spectrum: Spectrum) -> float:
     """The standard deviation of the map, by Parseval's theorem."""
     side, columns = spectrum.shape
@@ -129,7 +129,7 @@ def deviation(spectrum: Spectrum) -> float:
     return math.sqrt(total) / side
 
 
-@compiled("UniTuple(f8, 3)(c8[:,::1], f4[:,::1])", nogil=False)
+@compiled("UniTuple(f8, 3)(c8[:,::1], f4[:,::1])")
 def peak(spectrum: Spectrum, values: Floats) -> tuple[float, float, float]:
     """Height, x and y of a response's top: Newton's method, from the best of its ``values`` on the grid."""
     side = len(values)

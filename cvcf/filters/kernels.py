@@ -37,7 +37,7 @@ class Kernel(Checked):
         return fourier.forward(values * side)
 
 
-@compiled("f4[::1](c8[:,:,:,::1])", nogil=False)
+@compiled("f4[::1](c8[:,:,:,::1])")
 def _mean_squares(spectra: Spectrum) -> Floats:
     count, channels, side, columns = spectra.shape
     means = np.empty(count, np.float32)

@@ -6,7 +6,7 @@ from cvcf.arrays import Spectrum
 from cvcf.compiled import compiled
 
 
-@compiled("c8[:,:,::1](c8[:,:,:,::1], c8[:,:,::1])", nogil=False)
+@compiled("c8[:,:,::1](c8[:,:,:,::1], c8[:,:,::1])")
 def correlate(samples: Spectrum, template: Spectrum) -> Spectrum:
     """Σ conj(template) · sample over channels, for each of (count, channels, rows, columns)."""
     count, channels, rows, columns = samples.shape

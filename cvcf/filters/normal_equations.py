@@ -42,7 +42,7 @@ def blend(matrix: Floats, rhs: Floats, sample: Spectrum, label: Spectrum, rate: 
                 imag[k] = keep * imag[k] + rate * (ai[k] * br[k] - ar[k] * bi[k])
 
 
-@compiled("void(f4[:,:,::1], c8[:,:,::1])", nogil=False)
+@compiled("void(f4[:,:,::1], c8[:,:,::1])")
 def join(split: Floats, spectra: Spectrum) -> None:
     for channel in range(len(split)):
         out = spectra[channel].reshape(-1)

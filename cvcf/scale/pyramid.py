@@ -19,7 +19,7 @@ class Pyramid(FixedScale):
 
     scales: int = number(3, 1, 33)
     scale_step: float = number(1.03, 1.001, 1.5)
-    scale_prior: float = number(0.4, 0.001, math.inf)
+    scale_prior: float = number(0.25, 0.001, math.inf)
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -89,7 +89,7 @@ class _Warps:
         return hog(pictures.reshape(_PICTURES, _PICTURE_SIDE, _PICTURE_SIDE, 1), False).reshape(_PICTURES, -1)
 
 
-@compiled("u1[::1](u1[:,:,::1], u2[::1], u1[:,::1])", nogil=False)
+@compiled("u1[::1](u1[:,:,::1], u2[::1], u1[:,::1])")
 def _resample(view: Pixels, corners: NDArray[np.uint16], fractions: Pixels) -> Pixels:
     """Bilinear gray levels. Each pixel's four neighbours are packed in a word, so a point takes one load."""
     side = len(view)

@@ -51,7 +51,7 @@ class ColourModel:
         return np.clip(size / 2 + 0.5 - distances, 0, 1) * np.sqrt(hann(grid))[:, None] / max(size, 1)
 
 
-@compiled("Tuple((u2[:,::1], f4[:,::1]))(u1[:,:,::1], f4[::1], i8)", nogil=False)
+@compiled("Tuple((u2[:,::1], f4[:,::1]))(u1[:,:,::1], f4[::1], i8)")
 def _look_up(patch: Pixels, table: Floats, points: int) -> tuple[Bins, Floats]:
     bins, likelihoods = np.empty((points, points), np.uint16), np.empty((points, points), np.float32)
     # Mirrored, so that the points lie symmetrically.
@@ -71,7 +71,7 @@ def _within(offset: float, size: float) -> tuple[int, int]:
     return min(max(round(centre - half), 0), POINTS), min(max(round(centre + half), 0), POINTS)
 
 
-@compiled("void(u2[:,::1], f4[:,::1], f4[::1], f8, f8, f8, f8, f4)", nogil=False)
+@compiled("void(u2[:,::1], f4[:,::1], f4[::1], f8, f8, f8, f8, f4)")
 def _learn(
     bins: Bins,
     histograms: Floats,

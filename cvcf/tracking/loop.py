@@ -87,7 +87,8 @@ class Loop:
         for place in likely_places(frame, self.appearance, target, 1, avoid=[target], least=_RIVAL_LIKENESS):
             rival = yield from self.appearance.look(frame, place)
             if not beside(target, rival.pose) and rival.verdict.identity >= self._threshold:
-                self._rivals.note(rival.pose, rival.verdict.identity)
+                centred = yield from self.appearance.look(frame, rival.pose)  # As a suspect would be.
+                self._rivals.note(rival.pose, max(_identity(rival), _identity(centred)))
 
     def _follow_resize(self, frame: Frame) -> Steps[None]:
         """A frame of another size may be cropped or rescaled. It is cropped unless rescaled clearly fits."""

@@ -11,7 +11,7 @@ from cvcf.tracking.batching import run_together
 from cvcf.tracking.tracker import Tracker, create
 
 MAX_THREADS = 256
-_DEFAULT_THREADS = 4  # Beyond a few, threads mostly wait for Python's lock.
+_DEFAULT_THREADS = 2  # Further threads mostly wait for Python's lock.
 
 
 class Target(NamedTuple):

@@ -78,6 +78,6 @@ PRESETS = {
     ),
     "fusion": replace(
         _FAST,
-        assistants=(Assistant(branch=_DEEP, assistant_weight=2.5, assistant_interval=5, size_gain=0.25),),
+        assistants=(Assistant(branch=_DEEP, assistant_weight=2.5, assistant_interval=4, size_gain=0.2),),
     ),
 }

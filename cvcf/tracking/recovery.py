@@ -10,6 +10,7 @@ from cvcf.tracking.rivals import Rivals, beside
 from cvcf.tracking.search import Search
 
 _PLACES = 4  # Looked at in a frame, besides the last known one.
+_SIZES = ((1.0, 1.0), (0.89, 0.95), (1.12, 0.95))  # Factors and priors at which a suspect is tried.
 _PLAUSIBLE = 0.8  # Of the loss threshold.
 # Bars, as shares of the way from the loss threshold to a perfect score.
 _LOW_BAR = 0.1
@@ -20,7 +21,6 @@ _MARGIN = 0.15  # By which the target must stand out from the clutter where it v
 _CLUTTER_FALL = 0.2
 _CLUTTER_RISE = 0.04  # Slow, since what raises the score there may be the target itself.
 _NEAR_MISS = 0.15  # Short of the bar by less than this, the assistants get a say.
-_FAR_MISS = 0.05
 _NEAR_PROOF = 0.22
 _FAR_PROOF = 0.5
 _HOME = 0.1  # The head start of the candidate at the guess.
@@ -92,18 +92,20 @@ class Recovery:
         for place in places + self._search.propose(
             frame, self._appearance, _PLACES - len(places), self.guess
         ):
-            sighting = yield from self._appearance.look(frame, place)
+            sighting = yield from self._appearance.look(
+                frame, place, _SIZES if place is suspect else _SIZES[:1]
+            )
             if not (held and beside(held, sighting.pose)):
                 sightings.append(sighting)
         best = max(sightings, key=lambda sighting: self._surplus(sighting, bar), default=None)
-        if best is None or self._surplus(best, bar) < -_FAR_MISS:
+        if best is None or self._surplus(best, bar) < -_NEAR_MISS:
             return None
         if not self._rivals.outdone(best.pose, best.verdict.identity):
             return None
         yield from self._appearance.consult(frame, best)
-        earlier = self._far_proof if suspect and beside(suspect, best.pose) else 0.0
-        self._far_proof = earlier + self._surplus(best, bar)
-        if self._far_proof > 0:
+        again = suspect is not None and beside(suspect, best.pose)
+        self._far_proof = max((self._far_proof if again else 0.0) + self._surplus(best, bar), 0.0)
+        if self._far_proof > 0 or not again:  # A first look is off in place and size, and scores low.
             self._suspect = best.pose
         return best if self._surplus(best, bar) > 0 else None
 

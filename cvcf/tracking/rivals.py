@@ -5,7 +5,7 @@ import math
 from cvcf.boxes import Pose
 
 _REMEMBERED = 8
-_MARGIN = 0.05
+_MARGIN = 0.1
 _ATTAINABLE = 0.9  # Away from every rival, a score this high always convinces.
 
 
@@ -28,4 +28,4 @@ class Rivals:
             if beside(place, pose) and score < record + _MARGIN:
                 self._seen[index] = (pose, record)
                 return False
-        return all(score >= min(record + _MARGIN, _ATTAINABLE) for _, record in self._seen)
+        return all(score >= min(record, _ATTAINABLE) for _, record in self._seen)

@@ -66,7 +66,7 @@ def _cut(patch: Pixels, x: float, y: float, width: float, height: float) -> Floa
     return picture
 
 
-@compiled("Tuple((f4[:,:,::1], f8, f8))(u1[:,:,::1], f8, f8, f8, f8, f4[:,:,::1])", nogil=False)
+@compiled("Tuple((f4[:,:,::1], f8, f8))(u1[:,:,::1], f8, f8, f8, f8, f4[:,:,::1])")
 def _compare(
     patch: Pixels, x: float, y: float, width: float, height: float, known: Floats
 ) -> tuple[Floats, float, float]:

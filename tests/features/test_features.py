@@ -103,7 +103,8 @@ def test_a_stack_keeps_the_first_frames_strongest_directions():
     centred = [
         maps.reshape(31, -1) - maps.reshape(31, -1).mean(axis=1, keepdims=True) for maps in (first, later)
     ]
-    expected = np.linalg.svd(centred[0])[0][:, :5].T @ centred[1]
+    weights = np.outer(hann(12)[1:], hann(12)[1:]).ravel() ** 2
+    expected = np.linalg.svd(centred[0] * weights)[0][:, :5].T @ centred[1]
     expected = np.pad((0.5 * expected / expected.std()).reshape(5, 11, 11), ((0, 0), (1, 0), (1, 0)))
     np.testing.assert_allclose(np.abs(sample), np.abs(expected) * np.outer(hann(12), hann(12)), atol=1e-3)
 

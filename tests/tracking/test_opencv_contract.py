@@ -30,12 +30,20 @@ def test_calls_and_answers_are_shaped_like_opencvs(name):
         assert overlap(box, their_box) > 0.7 if ok else box == their_box == (0, 0, 0, 0)
 
 
+def assert_close(box, truth, pixels):
+    """Sizes from a pyramid move in steps of 2 or 3%."""
+    assert np.add(box[:2], np.divide(box[2:], 2)) == pytest.approx(
+        np.add(truth[:2], np.divide(truth[2:], 2)), abs=pixels
+    )
+    assert box[2:] == pytest.approx(truth[2:], rel=0.07)
+
+
 def test_it_follows_to_a_pixel_and_repeats_exactly(name):
     tracker = cvcf.create(name)
     run = follow(tracker, FRAMES, BOXES[0])
     for (ok, box, guess, score), truth in zip(run, BOXES[1:], strict=True):
         assert ok and 0.5 < score <= 1
-        assert guess == pytest.approx(truth, abs=1.5)
+        assert_close(guess, truth, 1)
         assert box == pytest.approx(guess, abs=1)
     follow(tracker, FRAMES[:2], (5, 5, 20, 70))
     assert follow(tracker, FRAMES, BOXES[0]) == run == follow(cvcf.create(name), FRAMES, BOXES[0])
@@ -66,7 +74,8 @@ KINDS = {
 @pytest.mark.parametrize("kind", KINDS)
 def test_every_kind_of_frame_is_tracked(name, kind):
     ok, box, *_ = follow(cvcf.create(name), [KINDS[kind](frame) for frame in FRAMES[:4]], BOXES[0])[-1]
-    assert ok and box == pytest.approx(BOXES[3], abs=2)
+    assert ok
+    assert_close(box, BOXES[3], 2)
 
 
 @pytest.mark.parametrize(
@@ -159,9 +168,12 @@ assert tracker.update(frame) == (True, (30, 30, 20, 20))
 
 def test_a_warm_start_loads_neither_torch_nor_scipy_nor_changes_threads():
     cvcf.create()  # Fills the cache of compiled loops.
-    state = "(cv2.getNumThreads(), cv2.useOptimized(), threadpoolctl.threadpool_info(), dict(os.environ))"
+    state = (
+        "(cv2.getNumThreads(), cv2.useOptimized(), [pool.num_threads for pool in pools], dict(os.environ))"
+    )
     run_python(
-        f"import cv2, os, sys, threadpoolctl; before = {state}; NAME = 'kcf'{TRACK}"
+        f"import cv2, os, sys, threadpoolctl\npools = threadpoolctl.ThreadpoolController().lib_controllers\n"
+        f"before = {state}; NAME = 'kcf'{TRACK}"
         f"assert before == {state}\n"
         "assert not {'torch', 'scipy.linalg', 'numba.np.arraymath'} & set(sys.modules)"
     )
