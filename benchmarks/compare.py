@@ -9,6 +9,7 @@ import json
 import sys
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
+from importlib.util import find_spec
 from pathlib import Path
 
 import cv2
@@ -26,7 +27,8 @@ from cvcf.evaluation.protocols import starts
 from cvcf.evaluation.recorder import Recorder
 from cvcf.evaluation.trajectory import Trajectory
 
-DEFAULT_TRACKERS = ["fast", "kcf", "cv2.KCF", "cv2.CSRT"]
+DEFAULT_TRACKERS = ["fast", "kcf", "dcf", "srdcf", "cv2.KCF", "cv2.CSRT"]
+TRACKERS_WITH_TORCH = ["fusion", "deepdcf", "deepsrdcf"]
 TRACKERS_WITH_MODELS = ["cv2.Vit", "cv2.Nano"]
 BASELINES = ["cv2.KCF", "cv2.CSRT", "cv2.Nano"]
 BATCH_BYTES = 256 << 20
@@ -173,7 +175,11 @@ def main() -> None:
     if arguments.from_json:
         figures = load(arguments.from_json)
     else:
-        names = arguments.tracker or DEFAULT_TRACKERS + (TRACKERS_WITH_MODELS if arguments.models else [])
+        names = arguments.tracker or [
+            *(TRACKERS_WITH_TORCH if find_spec("torch") else []),
+            *DEFAULT_TRACKERS,
+            *(TRACKERS_WITH_MODELS if arguments.models else []),
+        ]
         specs = [parse_tracker(name, arguments.models) for name in names]
         figures = measure(specs, load_dataset(arguments.dataset, arguments.sequence))
     print_table(figures)

@@ -39,7 +39,10 @@ class FeatureStack:
         ]
 
     def __call__(self, all_maps: Sequence[Floats]) -> Floats:
-        """From each feature's maps to samples (count, channels, grid, grid)."""
+        """From each feature's maps to samples (count, channels, grid, grid).
+
+        All are scaled like the first. Otherwise a wider view of a plain background would win on gain alone.
+        """
         samples = np.zeros((len(all_maps[0]), sum(self._channels), self._grid, self._grid), np.float32)
         start = 0
         for i, maps in enumerate(all_maps):
@@ -89,7 +92,7 @@ def principal_axes(maps: Floats, count: int) -> Floats:
 @compiled("void(f4[:,:,:,::1], i8, f4[:,:,:,::1], f4[:,::1], f4[::1], f8)")
 def _fill(samples: Floats, start: int, maps: Floats, basis: Floats, window: Floats, gain: float) -> None:
     count, channels, side, _ = maps.shape
-    size = side * side
+    size, factor = side * side, np.float32(0)
     for patch in range(count):
         source = maps[patch].reshape(channels, size)
         values = np.zeros((len(basis), size), np.float32) if len(basis) else source
@@ -114,7 +117,8 @@ def _fill(samples: Floats, start: int, maps: Floats, basis: Floats, window: Floa
             for i in range(size):
                 squares += (row[i] - mean) ** 2
             power += float(squares) / values.size
-        factor = np.float32(gain / np.sqrt(power + _POWER_FLOOR))
+        if patch == 0:
+            factor = np.float32(gain / np.sqrt(power + _POWER_FLOOR))
         for k in range(len(values)):
             mean = means[k]
             for y in range(side):

@@ -7,6 +7,7 @@ _RATE = 0.03
 _DIP_RATE = 0.01
 _FLOOR = 0.01
 _MOST = 1.2  # One unusually strong cue must not outvote the failure of the others.
+_RESTLESS_DIP = 0.12
 _FIRST_RESPONSE = 0.4  # A filter answers its own training sample with 1, but the next frame with about this.
 _ASSISTANTS_SAY = 0.4
 _STALE = 0.65  # An assistant learns slowly, and gives the target this share of its usual after a gap.
@@ -92,8 +93,9 @@ class Confidence:
 
 
 def _strictness(usual_dip: float, last_dip: float) -> float:
-    """An exponent on the evidence. A dip counts most if the target was steady, and the dip is sudden."""
-    return max(2 / (1 + 6 * usual_dip), 1.1) * max(1 - 1.1 * last_dip, 0.45)
+    """An exponent on the evidence. Any dip counts for a steady target; for a restless, a sudden one."""
+    restlessness = min(usual_dip / _RESTLESS_DIP, 1.0) ** 2
+    return max(1.8 / (1 + 6 * usual_dip), 1.1) * max(1 - 1.1 * restlessness * last_dip, 0.45)
 
 
 def _ratio(value: float, usual: float, least: float) -> float:

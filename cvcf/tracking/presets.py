@@ -74,7 +74,7 @@ PRESETS = {
             filter=Srdcf(train_interval=2),
             patch_size=224,
         ),
-        scale=Pyramid(scales=5, scale_step=1.02, scale_prior=math.inf),
+        scale=Pyramid(scales=5, scale_step=1.02, scale_prior=0.15),
     ),
     "fusion": replace(
         _FAST,

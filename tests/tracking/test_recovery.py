@@ -40,7 +40,7 @@ def test_nothing_is_learned_while_lost():
 def test_the_search_reaches_the_far_corner_of_a_large_frame():
     size, far = (1920, 1080), (1850, 1020, 44, 36)
     tracker = cvcf.create()
-    follow(tracker, [scene(BOXES[0], size)] * 3, BOXES[0])
+    follow(tracker, [scene(box, size) for box in BOXES], BOXES[0])
     frame = scene(far, size)
     assert overlap([tracker.update(frame) for _ in range(20)][-1][1], far) > 0.8
 
