@@ -71,10 +71,11 @@ PRESETS = {
     "deepsrdcf": Settings(
         main=BranchSettings(
             features=(replace(_FIRST_LAYER, components=40),),
-            filter=Srdcf(train_interval=2),
+            filter=Srdcf(penalty_floor=2.0, penalty_edge=14.0, train_interval=2),
             patch_size=224,
+            label_sigma=0.085,
         ),
-        scale=Pyramid(scales=5, scale_step=1.02, scale_prior=0.15),
+        scale=Pyramid(scale_prior=0.3),
     ),
     "fusion": replace(
         _FAST,
