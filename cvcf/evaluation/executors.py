@@ -96,7 +96,7 @@ def dask_cluster(address: str) -> Iterator[Executor]:
     try:
         from distributed import Client
     except ImportError:
-        raise ImportError("a cluster needs Dask: pip install 'cvcf[cluster]'") from None
+        raise ImportError("a cluster needs Dask: pip install '.[cluster]' in cvcf's folder") from None
     with Client(address, timeout=_CONNECT_SECONDS, set_as_default=False) as client:
         yield client.get_executor(pure=False)
 

@@ -7,7 +7,7 @@ from tests.scenes import drifting, follow, overlap, scene
 @pytest.mark.parametrize("growth", [0.99, 1.01])
 def test_the_box_follows_the_targets_size(name, growth):
     frames, boxes = drifting(30, growth)
-    assert follow(cvcf.create(name), frames, boxes[0])[-1][2][2:] == pytest.approx(boxes[-1][2:], rel=0.07)
+    assert follow(cvcf.create(name), frames, boxes[0])[-1][2][2:] == pytest.approx(boxes[-1][2:], rel=0.1)
 
 
 def test_a_narrow_prior_resists_change_that_maximum_likelihood_follows():

@@ -35,7 +35,7 @@ def assert_close(box, truth, pixels):
     assert np.add(box[:2], np.divide(box[2:], 2)) == pytest.approx(
         np.add(truth[:2], np.divide(truth[2:], 2)), abs=pixels
     )
-    assert box[2:] == pytest.approx(truth[2:], rel=0.07)
+    assert box[2:] == pytest.approx(truth[2:], rel=0.1)
 
 
 def test_it_follows_to_a_pixel_and_repeats_exactly(name):

@@ -5,7 +5,7 @@ from importlib.util import find_spec
 for _library in ("torch", "torchvision", "safetensors", "huggingface_hub"):
     if find_spec(_library) is None:
         raise ImportError(
-            f"Convolutional features need {_library}. Install the deep extra: pip install 'cvcf[deep]'",
+            f"Convolutional features need {_library}. In cvcf's source folder, run: pip install '.[deep]'",
             name=_library,
         )
 

@@ -71,7 +71,7 @@ assert settings() == before and "torchvision" not in sys.modules
 def test_without_torch_the_error_names_the_extra():
     script = "import sys; sys.modules['torch'] = None; import cvcf.features.networks"
     errors = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stderr
-    assert "ImportError" in errors and "pip install 'cvcf[deep]'" in errors
+    assert "ImportError" in errors and "pip install '.[deep]'" in errors
 
 
 def test_weights_files_as_users_save_them(stem, patches, tmp_path):
