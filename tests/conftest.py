@@ -1,6 +1,7 @@
 import os
 from pathlib import Path
 
+import cv2
 import pytest
 
 
@@ -18,3 +19,8 @@ def name(request):
     if request.param in ("deepdcf", "deepsrdcf", "fusion"):
         pytest.importorskip("torch")
     return request.param
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("contrib") and not hasattr(cv2, "TrackerKCF_create"):
+        pytest.skip("this OpenCV has no contrib trackers")

@@ -14,6 +14,7 @@ def run(*arguments):
     return subprocess.run(command, capture_output=True, text=True, check=True).stdout
 
 
+@pytest.mark.contrib
 def test_saved_figures_give_the_same_table_and_a_plot(tmp_path):
     write_otb(tmp_path / "set/Fish")
     write_otb(tmp_path / "set/other", 20)

@@ -14,6 +14,7 @@ def run(*arguments):
     )
 
 
+@pytest.mark.contrib
 def test_runs_and_published_trajectories_share_one_table(tmp_path):
     for name in ("a", "broken", "left-out"):
         write_otb(tmp_path / "set" / name)

@@ -21,7 +21,7 @@ def run_demo(monkeypatch, capsys, video):
     return {label: tuple(map(float, figures)) for label, *figures in rows}, messages
 
 
-@pytest.mark.skipif(not hasattr(cv2, "TrackerKCF_create"), reason="needs OpenCV's KCF")
+@pytest.mark.contrib
 def test_the_demo_scores_both_trackers_and_shows_them_side_by_side(monkeypatch, capsys, tmp_path):
     table, _ = run_demo(monkeypatch, capsys, tmp_path / "demo.mp4")
     assert list(table) == ["fast", "cv2.KCF"]

@@ -21,6 +21,7 @@ def starts_in(log):
     return len(list(log.iterdir()))
 
 
+@pytest.mark.contrib
 def test_objects_classes_functions_and_names_are_trackers(dataset):
     trackers = {
         "object": Spotter(shift=5),
@@ -133,7 +134,9 @@ def test_the_report_stands_alone_and_keeps_labels_as_text(tmp_path):
     ("trackers", "options", "message"),
     [
         ([Still, Still], {}, "labels that differ"),
-        (TrackerSpec("cv2.KCF", {"sigmaa": 1}), {}, "no setting 'sigmaa'"),
+        pytest.param(
+            TrackerSpec("cv2.KCF", {"sigmaa": 1}), {}, "no setting 'sigmaa'", marks=pytest.mark.contrib
+        ),
         ("cv2.Nano", {}, "--models"),
         (object(), {}, "init and update"),
         (Still, {"protocol": "otb"}, "unknown protocol"),

@@ -96,6 +96,12 @@ def test_conv_maps_are_pooled_activations(layer):
     np.testing.assert_allclose(feature(batch), expected, atol=1e-5)
 
 
+def test_the_scales_of_one_frame_share_a_gain():
+    maps = Intensity()(patches(1, 44))
+    first, second = FeatureStack([Intensity()], 12, [maps])([np.concatenate([maps, maps / 2])])
+    np.testing.assert_allclose(second, first / 2, atol=1e-5)
+
+
 def test_a_stack_keeps_the_first_frames_strongest_directions():
     feature = Hog(components=5, gain=0.5)
     first, later = feature(patches(2, 44))[:, None]

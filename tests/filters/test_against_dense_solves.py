@@ -64,6 +64,17 @@ def test_srdcf_converges_to_equation_4(solver, harmonics):
     np.testing.assert_allclose(response(model, z), shifts(z) @ exact, atol=1e-4)
 
 
+@pytest.mark.parametrize("kind", [Dcf, Kcf, Srdcf])
+def test_including_a_variant_is_learning_it_at_that_share(kind):
+    first, variant, z = samples(3)
+    extra = {Kcf: {"last_rate": 0.5}, Srdcf: {"iterations": 500, "first_iterations": 1000}}.get(kind, {})
+    settings = kind(learning_rate=0.5, **extra)
+    model = trained(settings, first[None])
+    model.include(fourier.forward(variant), 0.5)
+    expected = response(trained(settings, np.array([first, variant])), z)
+    np.testing.assert_allclose(response(model, z), expected, atol=1e-5)
+
+
 def test_srdcf_trains_on_the_mean_of_an_interval():
     first, a, b, z = samples(4)
     settings = Srdcf(learning_rate=0.2, train_interval=2, iterations=500, penalty_floor=1, penalty_edge=4)

@@ -11,10 +11,9 @@ import cvcf
 from tests.scenes import SIZE, drifting, follow, overlap, scene
 
 FRAMES, BOXES = drifting(6)
-needs_kcf = pytest.mark.skipif(not hasattr(cv2, "TrackerKCF_create"), reason="this OpenCV has no KCF")
 
 
-@needs_kcf
+@pytest.mark.contrib
 def test_calls_and_answers_are_shaped_like_opencvs(name):
     answers = []
     for tracker in (cv2.TrackerKCF_create(), cvcf.create(name)):

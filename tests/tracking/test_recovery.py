@@ -91,3 +91,11 @@ def test_real_video_is_tracked(name, data):
         np.mean([overlap(box, truth) for (_, box, *_), truth in zip(run, walker.boxes[1:50], strict=True)])
         > 0.6
     )
+
+
+def test_a_fair_stand_in_gives_way_when_the_target_returns():
+    sprite, tracker, place = texture(2, 48, 48, grain=8), started(), (200, 150, 44, 36)
+    stand_in = paste(background(), (0.8 * sprite + 0.2 * texture(5, 48, 48, grain=8)).astype(np.uint8), place)
+    assert overlap([tracker.update(stand_in) for _ in range(12)][-1][1], place) > 0.7
+    both = paste(stand_in, sprite, BOXES[-1])
+    assert overlap([tracker.update(both) for _ in range(6)][-1][1], BOXES[-1]) > 0.7
