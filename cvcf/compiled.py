@@ -39,5 +39,8 @@ def compiled(signature: str) -> Callable[[Callable[..., Any]], Any]:
 
 
 def inlined(function: Callable[..., Any]) -> Any:
-    """A helper of the compiled loops in the same file (the cache does not see changes to other files)."""
-    return numba.njit(fastmath=_FAST_MATH, error_model="numpy")(function)
+    """A helper of the compiled loops in the same file (the cache does not see changes to other files).
+
+    Left as a call, it is optimised differently when fresh and when cached, and so rounds differently.
+    """
+    return numba.njit(forceinline=True, fastmath=_FAST_MATH, error_model="numpy")(function)

@@ -2,6 +2,7 @@ import os
 import subprocess
 import sys
 import weakref
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -191,3 +192,13 @@ def test_without_torch_the_error_says_what_to_install():
         "import sys, pytest, cvcf; sys.modules['torch'] = None\n"
         "with pytest.raises(ImportError, match='deep'): cvcf.create('fusion')"
     )
+
+
+def test_freshly_compiled_loops_give_the_boxes_of_cached_ones(tmp_path):
+    code = f"""
+import cvcf
+from tests.scenes import drifting, follow
+frames, boxes = drifting(6)
+assert follow(cvcf.create(), frames, boxes[0]) == {follow(cvcf.create(), FRAMES, BOXES[0])}
+"""
+    run_python(code, NUMBA_CACHE_DIR=str(tmp_path), PYTHONPATH=str(Path(__file__).parents[2]))
