@@ -8,12 +8,12 @@ import numpy as np
 
 from cvcf.arrays import Pixels
 from cvcf.boxes import Pose
+from cvcf.resampling import ALIASING_STEP, resample
 
 MAX_FRAME_SIDE = 32_000  # OpenCV's warps index pixels with 16-bit integers.
 
-_WARPABLE = {np.dtype(kind) for kind in ("uint8", "uint16", "int16", "float32", "float64")}
+_WARPABLE = {np.dtype(kind) for kind in ("uint16", "int16", "float32", "float64")}
 _USUAL_WHITES = (1.0, 255.0, 65535.0)
-_ALIASING_STEP = 2.2  # Frame pixels per patch pixel beyond which bilinear sampling skips too much.
 
 
 class Levels(NamedTuple):
@@ -50,22 +50,23 @@ class Frame:
             )
         if max(image.shape) > MAX_FRAME_SIDE:
             raise ValueError(f"image may be at most {MAX_FRAME_SIDE} pixels a side; got shape {image.shape}")
-        self._image = image
+        self._image = image if image.ndim == 3 else image[:, :, None]
         self.size = (image.shape[1], image.shape[0])
         self.levels = levels if levels and levels.dtype == image.dtype else _measure_levels(image)
 
     def patch(self, region: Pose, side: int) -> Pixels:
         """The region resampled to (side, side, 3). Beyond the frame, its border repeats."""
-        if region.width * region.height <= (_ALIASING_STEP * side) ** 2:
+        if self._image.dtype == np.uint8:
+            return resample(self._image, _to_frame(region, side), side)
+        if region.width * region.height <= (ALIASING_STEP * side) ** 2:
             patch = self._warp(region, side, cv2.INTER_LINEAR)
         else:  # The mean of four scattered pixels: the cost is the same however large the region is.
             doubled = self._warp(region, 2 * side, cv2.INTER_NEAREST)
             patch = cv2.resize(doubled, (side, side), interpolation=cv2.INTER_AREA)
-        if patch.dtype != np.uint8:
-            _, black, white = self.levels
-            with np.errstate(all="ignore"):
-                patch = (patch.astype(np.float64) - black) * (255 / (white - black)) + 0.5
-            patch = np.fmin(np.fmax(patch, 0), 255).astype(np.uint8)  # fmax turns NaN black.
+        _, black, white = self.levels
+        with np.errstate(all="ignore"):
+            patch = (patch.astype(np.float64) - black) * (255 / (white - black)) + 0.5
+        patch = np.fmin(np.fmax(patch, 0), 255).astype(np.uint8)  # fmax turns NaN black.
         if patch.ndim == 2:
             return cv2.cvtColor(patch, cv2.COLOR_GRAY2BGR)
         return cv2.cvtColor(patch, cv2.COLOR_BGRA2BGR) if patch.shape[2] == 4 else patch
@@ -79,13 +80,17 @@ class Frame:
         source = self._image[top:bottom, left:right]
         if source.dtype not in _WARPABLE:
             source = source.astype(np.float32)
-        a, b, c, d = width * cos / side, -height * sin / side, width * sin / side, height * cos / side
-        middle = (side - 1) / 2
-        to_frame = np.array(
-            ((a, b, x - 0.5 - left - (a + b) * middle), (c, d, y - 0.5 - top - (c + d) * middle))
-        )
+        to_frame = np.array(_to_frame(Pose(x - left, y - top, width, height, angle), side))
         flags = interpolation | cv2.WARP_INVERSE_MAP
         return cv2.warpAffine(source, to_frame, (side, side), None, flags, cv2.BORDER_REPLICATE)
+
+
+def _to_frame(region: Pose, side: int) -> tuple[tuple[float, float, float], tuple[float, float, float]]:
+    """The affine map from a patch's pixel indices to the frame's."""
+    x, y, width, height, angle = region
+    cos, sin, middle = math.cos(angle) / side, math.sin(angle) / side, (side - 1) / 2
+    a, b, c, d = width * cos, -height * sin, width * sin, height * cos
+    return (a, b, x - 0.5 - (a + b) * middle), (c, d, y - 0.5 - (c + d) * middle)
 
 
 def _span(centre: float, extent: float, limit: int) -> tuple[int, int]:

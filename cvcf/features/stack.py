@@ -5,15 +5,17 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from cvcf.arrays import Floats
+from cvcf.arrays import Floats, Spectrum
 from cvcf.compiled import compiled
 from cvcf.features.base import Feature
+from cvcf.products import product
+from cvcf.transforms import forward_into
 
 _POWER_FLOOR = 1e-8  # Keeps a flat patch at zero.
 
 
 class FeatureStack:
-    """Builds samples of ``grid`` × ``grid`` cells whose centre is cell ``grid / 2``.
+    """Builds the spectra of samples of ``grid`` × ``grid`` cells whose centre is cell ``grid / 2``.
 
     The periodic Hann window is zero in the first row and column, so only the others are computed.
     The finest feature sets the grid, and coarser ones are interpolated onto it.
@@ -38,26 +40,20 @@ class FeatureStack:
             len(basis) or maps.shape[1] for basis, maps in zip(self._bases, first_maps, strict=True)
         ]
 
-    def __call__(self, all_maps: Sequence[Floats]) -> Floats:
-        """From each feature's maps to samples (count, channels, grid, grid).
+    def __call__(self, all_maps: Sequence[Floats]) -> Spectrum:
+        """From each feature's maps to spectra (count, channels, grid, grid / 2 + 1).
 
         All are scaled like the first. Otherwise a wider view of a plain background would win on gain alone.
         """
-        samples = np.zeros((len(all_maps[0]), sum(self._channels), self._grid, self._grid), np.float32)
-        start = 0
+        shape = (len(all_maps[0]), sum(self._channels), self._grid, self._grid // 2 + 1)
+        spectra, start = np.empty(shape, np.complex64), 0
         for i, maps in enumerate(all_maps):
             if (stretch := self._stretches[i]) is not None:
                 maps = stretch @ maps @ stretch.T
-            _fill(
-                samples,
-                start,
-                np.ascontiguousarray(maps, np.float32),
-                self._bases[i],
-                self._window,
-                self._features[i].gain,
-            )
+            maps = np.ascontiguousarray(maps, np.float32)
+            _fill(spectra, start, maps, self._bases[i], self._window, self._features[i].gain)
             start += self._channels[i]
-        return samples
+        return spectra
 
 
 def cells_needed(grid: int, coarseness: float) -> int:
@@ -89,43 +85,34 @@ def principal_axes(maps: Floats, count: int) -> Floats:
     return np.ascontiguousarray(axes[:, : -count - 1 : -1].T, np.float32)
 
 
-@compiled("void(f4[:,:,:,::1], i8, f4[:,:,:,::1], f4[:,::1], f4[::1], f8)")
-def _fill(samples: Floats, start: int, maps: Floats, basis: Floats, window: Floats, gain: float) -> None:
+@compiled("void(c8[:,:,:,::1], i8, f4[:,:,:,::1], f4[:,::1], f4[::1], f8)")
+def _fill(spectra: Spectrum, start: int, maps: Floats, basis: Floats, window: Floats, gain: float) -> None:
     count, channels, side, _ = maps.shape
-    size, factor = side * side, np.float32(0)
+    size, kept = side * side, len(basis) or channels
+    sample, means = np.zeros((kept, side + 1, side + 1), np.float32), np.empty(kept, np.float32)
+    taper = np.empty(size, np.float32)
     for patch in range(count):
-        source = maps[patch].reshape(channels, size)
-        values = np.zeros((len(basis), size), np.float32) if len(basis) else source
-        for k in range(len(basis)):
-            row = values[k]
-            for c in range(0, channels - 3, 4):  # Four at a time, since the stores are the bottleneck.
-                w0, w1, w2, w3 = basis[k, c], basis[k, c + 1], basis[k, c + 2], basis[k, c + 3]
-                s0, s1, s2, s3 = source[c], source[c + 1], source[c + 2], source[c + 3]
-                for i in range(size):
-                    row[i] += w0 * s0[i] + w1 * s1[i] + w2 * s2[i] + w3 * s3[i]
-            for c in range(channels - channels % 4, channels):
-                w0, s0 = basis[k, c], source[c]
-                for i in range(size):
-                    row[i] += w0 * s0[i]
-        means, power = np.empty(len(values), np.float32), 0.0
-        for k in range(len(values)):
-            row = values[k]
-            total = squares = np.float32(0)
+        values = maps[patch].reshape(channels, size)
+        if len(basis):
+            values = product(basis, values)
+        for k in range(kept):
+            total = np.float32(0)
             for i in range(size):
-                total += row[i]
-            mean = means[k] = total / np.float32(size)
-            for i in range(size):
-                squares += (row[i] - mean) ** 2
-            power += float(squares) / values.size
+                total += values[k, i]
+            means[k] = total / np.float32(size)
         if patch == 0:
-            factor = np.float32(gain / np.sqrt(power + _POWER_FLOOR))
-        for k in range(len(values)):
+            power = 0.0
+            for k in range(kept):
+                squares = np.float32(0)
+                for i in range(size):
+                    squares += (values[k, i] - means[k]) ** 2
+                power += float(squares) / values.size
+            for i in range(size):
+                taper[i] = window[i] * np.float32(gain / np.sqrt(power + _POWER_FLOOR))
+        for k in range(kept):
             mean = means[k]
             for y in range(side):
-                line, taper, out = (
-                    values[k, y * side :],
-                    window[y * side :],
-                    samples[patch, start + k, y + 1, 1:],
-                )
-                for x in range(side):
-                    out[x] = (line[x] - mean) * factor * taper[x]
+                first = np.uint64(y * side)
+                for x in range(np.uint64(side)):
+                    sample[k, y + 1, x + np.uint64(1)] = (values[k, first + x] - mean) * taper[first + x]
+        forward_into(sample, spectra[patch, start : start + kept])

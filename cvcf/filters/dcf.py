@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from cvcf import transforms
 from cvcf.arrays import Floats, Spectrum
-from cvcf.filters import fourier
 from cvcf.filters.base import FilterSettings
 from cvcf.filters.linear import correlate
 from cvcf.settings import number
@@ -39,7 +39,7 @@ class DcfFilter:
         self._power += share * (correlate(sample[None], sample)[0].real - self._power)
 
     def maps(self) -> Floats:
-        return np.fft.fftshift(fourier.inverse(self._template * self._gain().conj()), axes=(1, 2))
+        return np.fft.fftshift(transforms.inverse(self._template * self._gain().conj()), axes=(1, 2))
 
     def respond(self, samples: Spectrum) -> Spectrum:
         return correlate(samples, self._template) * self._gain()

@@ -1,43 +1,15 @@
-"""Spectra of real, periodic, square maps with an even side.
+"""Periodic maps as smooth functions, by way of their spectra.
 
-Transforms are orthonormal and keep the last axis's non-negative frequencies: (side, side / 2 + 1).
 Positions are fractions of the side, measured from the centre cell ``side / 2``.
 """
 
 import math
-from functools import cache
 
 import numpy as np
 
-from cvcf.arrays import Floats, Spectrum
+from cvcf.arrays import Spectrum
 from cvcf.compiled import compiled, inlined
-
-_SMALL = 40  # Up to this side, two matrix products beat the FFT, and BLAS keeps them on one thread.
-
-
-def forward(maps: Floats) -> Spectrum:
-    if maps.shape[-1] <= _SMALL:
-        down, across, _, _ = _matrices(maps.shape[-1])
-        return down @ (maps @ across).view(np.complex64)
-    spectra = np.fft.rfft(maps, norm="ortho")
-    return np.fft.fft(spectra, axis=-2, norm="ortho", out=spectra).view(np.complex64)
-
-
-def inverse(spectra: Spectrum) -> Floats:
-    if spectra.shape[-2] <= _SMALL:
-        _, _, up, back = _matrices(spectra.shape[-2])
-        return (up @ spectra).view(np.float32) @ back
-    return np.fft.irfft(np.fft.ifft(spectra, axis=-2, norm="ortho"), norm="ortho").view(np.float32)
-
-
-@cache
-def _matrices(side: int) -> tuple[Spectrum, Floats, Spectrum, Floats]:
-    """The transform along columns and along real rows, and their inverses."""
-    down = np.fft.fft(np.eye(side), norm="ortho").astype(np.complex64)
-    across = np.ascontiguousarray(down[:, : side // 2 + 1]).view(np.float32)
-    back = across.T.copy()
-    back[2:-2] *= 2
-    return down, across, down.conj(), back
+from cvcf.transforms import inverse_of_each
 
 
 def gaussian_label(side: int, sigma: float) -> Spectrum:
@@ -129,10 +101,11 @@ def deviation(spectrum: Spectrum) -> float:
     return math.sqrt(total) / side
 
 
-@compiled("UniTuple(f8, 3)(c8[:,::1], f4[:,::1])")
-def peak(spectrum: Spectrum, values: Floats) -> tuple[float, float, float]:
-    """Height, x and y of a response's top: Newton's method, from the best of its ``values`` on the grid."""
-    side = len(values)
+@compiled("UniTuple(f8, 3)(c8[:,::1])")
+def peak(spectrum: Spectrum) -> tuple[float, float, float]:
+    """Height, x and y of a response's top: Newton's method, from the best cell."""
+    side, columns = spectrum.shape
+    values = inverse_of_each(spectrum.reshape(1, side, columns))[0]
     row = column = side // 2  # A flat response stays put.
     for r in range(side):
         for c in range(side):

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from cvcf import transforms
 from cvcf.arrays import Floats, Spectrum
 from cvcf.compiled import compiled
-from cvcf.filters import fourier
 from cvcf.filters.base import FilterSettings
 from cvcf.filters.kernels import Kernel
 from cvcf.settings import number
@@ -49,7 +49,7 @@ class KcfFilter:
         self._duals = self._solve()
 
     def maps(self) -> Floats:
-        return fourier.inverse(self._templates[0])
+        return transforms.inverse(self._templates[0])
 
     def respond(self, samples: Spectrum) -> Spectrum:
         return (self._settings(samples, self._templates) * self._duals[:, None]).sum(axis=0)

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from cvcf import transforms
 from cvcf.arrays import Floats, Spectrum
 from cvcf.compiled import compiled
-from cvcf.filters import fourier
 from cvcf.filters.linear import correlate
 from cvcf.settings import Checked, choice, number
 
@@ -28,13 +28,13 @@ class Kernel(Checked):
         products *= 1 / channels
         if self.kernel == "linear":
             return products
-        means = fourier.inverse(products) * (1 / side)
+        means = transforms.inverse(products) * (1 / side)
         if self.kernel == "polynomial":
             values = (1 + means / self.degree) ** self.degree
         else:
             powers = _mean_squares(templates)[:, None] + _mean_squares(samples)
             values = np.exp((2 * means - powers[:, :, None, None]) * self.kernel_sigma**-2)
-        return fourier.forward(values * side)
+        return transforms.forward(values * side)
 
 
 @compiled("f4[::1](c8[:,:,:,::1])")

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from cvcf import transforms
 from cvcf.arrays import Floats, Spectrum
-from cvcf.filters import fourier, normal_equations
+from cvcf.filters import normal_equations
 from cvcf.filters.base import FilterSettings
 from cvcf.filters.linear import correlate
 from cvcf.filters.penalty import sparse_penalty, spatial_weights
@@ -78,7 +79,7 @@ class SrdcfFilter:
         self._solve(sample, share, math.ceil(share * self._settings.first_iterations))
 
     def maps(self) -> Floats:
-        return np.fft.fftshift(fourier.inverse(self._spectrum), axes=(1, 2))
+        return np.fft.fftshift(transforms.inverse(self._spectrum), axes=(1, 2))
 
     def respond(self, samples: Spectrum) -> Spectrum:
         return correlate(samples, self._spectrum)

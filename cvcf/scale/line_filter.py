@@ -7,58 +7,33 @@ from numpy import float32
 
 from cvcf.arrays import Floats
 from cvcf.compiled import compiled, inlined
+from cvcf.products import product
 
 _REACH = 2.0  # Pictures a frame.
 _RIDGE = 0.01
 _LABEL_SIGMA = 1 / 16  # Of the row's length.
 _FREQUENCIES = 7  # The label has next to nothing beyond these, whatever the length.
 
-
-class LineFilter:
-    def __init__(self, features: Floats, sure: float) -> None:
-        """``features`` is (pictures, values), with the unwarped picture in the middle.
-
-        A weak match peaks anywhere, so its say falls off below a response of ``sure``.
-        """
-        self._sure = sure
-        self.trust = 1.0
-        count, size = features.shape
-        offsets, frequencies = np.arange(count) - count // 2, np.arange(1, min(count // 2, _FREQUENCIES) + 1)
-        window = np.cos(offsets * math.pi / (count + 1)) ** 2
-        waves = np.exp(-2j * math.pi * np.outer(frequencies, offsets) / count) * window
-        self._basis = np.stack([waves.real, waves.imag], axis=1).astype(float32)
-        self._label = np.exp(-2 * (math.pi * _LABEL_SIGMA * frequencies) ** 2).astype(float32)
-        self._label /= self._label.sum()  # A perfect match then responds with 1.
-        self._template = np.zeros((len(frequencies), 2, size), float32)
-        self._power = np.zeros(len(frequencies), float32)
-        _follow(features, self._basis, self._label, self._template, self._power, 1.0, 0.0, sure)
-
-    def follow(self, features: Floats, rate: float, bias: float) -> float:
-        """How many pictures from the middle the target is, plus ``bias``; learns it there."""
-        position, self.trust = _follow(
-            features, self._basis, self._label, self._template, self._power, rate, bias, self._sure
-        )
-        return position
+LINE = "Tuple((f4[:,::1], f4[::1], f4[:,:,::1], f4[::1], f8))"  # Numba's name for the type below.
+LineFilter = tuple[Floats, Floats, Floats, Floats, float]
 
 
-@inlined
-def _transform(features: Floats, basis: Floats) -> Floats:
-    """The windowed spectrum along the row. Its cosines are even and its sines odd, which halves the work."""
+def line_filter(features: Floats, sure: float) -> LineFilter:
+    """``features`` is (pictures, values), with the unwarped picture in the middle.
+
+    A weak match peaks anywhere, so its say falls off below a response of ``sure``.
+    """
     count, size = features.shape
-    middle = count // 2
-    spectra = np.zeros((len(basis), 2, size), float32)
-    folded = np.empty(size, float32)
-    for n in range(middle + 1):
-        ahead, behind = features[middle + n], features[middle - n]
-        for part in range(2):
-            sign = float32((1 - 2 * part) * (n > 0))
-            for i in range(size):
-                folded[i] = ahead[i] + sign * behind[i]
-            for k in range(len(basis)):
-                weight = basis[k, part, middle + n]
-                for i in range(size):
-                    spectra[k, part, i] += weight * folded[i]
-    return spectra
+    offsets, frequencies = np.arange(count) - count // 2, np.arange(1, min(count // 2, _FREQUENCIES) + 1)
+    window = np.cos(offsets * math.pi / (count + 1)) ** 2
+    waves = np.exp(-2j * math.pi * np.outer(frequencies, offsets) / count) * window
+    basis = np.stack([waves.real, waves.imag], axis=1).astype(float32).reshape(-1, count)
+    label = np.exp(-2 * (math.pi * _LABEL_SIGMA * frequencies) ** 2).astype(float32)
+    label /= label.sum()  # A perfect match then responds with 1.
+    template, power = np.zeros((len(frequencies), 2, size), float32), np.zeros(len(frequencies), float32)
+    line = (basis, label, template, power, sure)
+    follow(line, features, 1.0, 0.0)
+    return line
 
 
 @inlined
@@ -79,13 +54,12 @@ def _top(response: np.ndarray, count: int) -> tuple[float, float]:
     return best, highest
 
 
-@compiled("UniTuple(f8, 2)(f4[:,::1], f4[:,:,::1], f4[::1], f4[:,:,::1], f4[::1], f4, f8, f8)")
-def _follow(
-    features: Floats, basis: Floats, label: Floats, template: Floats, power: Floats, rate: float, bias: float,
-    sure: float,
-) -> tuple[float, float]:  # fmt: skip
+@compiled(f"UniTuple(f8, 2)({LINE}, f4[:,::1], f4, f8)")
+def follow(line: LineFilter, features: Floats, rate: float, bias: float) -> tuple[float, float]:
+    """How many pictures from the middle the target is, plus ``bias``, and how surely. Learns it there."""
+    basis, label, template, power, sure = line
     count, size = features.shape
-    spectra = _transform(features, basis)
+    spectra = product(basis, features).reshape(template.shape)
     response = np.empty(len(label), np.complex128)
     keep = float32(1) - rate
     for k in range(len(label)):

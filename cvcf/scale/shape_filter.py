@@ -8,11 +8,11 @@ from numpy.typing import NDArray
 
 from cvcf.arrays import Floats, Pixels
 from cvcf.boxes import Pose
-from cvcf.compiled import compiled
+from cvcf.compiled import compiled, inlined
 from cvcf.features.hog import hog
 from cvcf.patches import Frame
 from cvcf.scale.base import FixedScale, ScaleEstimator
-from cvcf.scale.line_filter import LineFilter
+from cvcf.scale.line_filter import LINE, LineFilter, follow, line_filter
 from cvcf.settings import number
 
 _PICTURES = 17
@@ -23,6 +23,9 @@ _SURE_SIZE = 0.3
 _SURE_ANGLE = 0.55  # A deforming target fakes turns, and real ones are rarer than changes of size.
 _UNSURE_TRUST = 0.93
 _UPRIGHT = 0.03  # Most targets stay upright, so a turn that the pictures do not confirm is slowly undone.
+_WARPS = "Tuple((u2[::1], u1[:,::1]))"
+
+Warps = tuple[NDArray[np.uint16], Pixels]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,25 +48,27 @@ class ShapeEstimator(ScaleEstimator):
     def __init__(self, settings: ShapeFilter, frame: Frame, pose: Pose) -> None:
         self._settings = settings
         self._frames = 0
+        self._trust = 1.0
         view, steps = _view(frame, pose), np.arange(_PICTURES) - _PICTURES // 2
-        self._zooms = _Warps(settings.scale_step**steps + 0j, 1.0)
-        self._size = LineFilter(self._zooms.features(view), _SURE_SIZE)
+        self._zooms = _warps(settings.scale_step**steps + 0j, 1.0)
+        self._size = line_filter(_features(view, self._zooms), _SURE_SIZE)
         if settings.rotation_interval:
-            self._turns = _Warps(np.exp(1j * settings.rotation_step * steps), pose.width / pose.height)
-            self._angle = LineFilter(self._turns.features(view), _SURE_ANGLE)
+            self._turns = _warps(np.exp(1j * settings.rotation_step * steps), pose.width / pose.height)
+            self._angle = line_filter(_features(view, self._turns), _SURE_ANGLE)
 
     @property
     def unsure(self) -> bool:
-        return self._size.trust < _UNSURE_TRUST
+        return self._trust < _UNSURE_TRUST
 
     def refine(self, frame: Frame, pose: Pose) -> Pose:
         settings, view, angle = self._settings, _view(frame, pose), pose.angle
-        zoom = settings.scale_step ** self._size.follow(self._zooms.features(view), settings.shape_rate, 0.0)
+        steps, self._trust = _follow(self._size, view, self._zooms, settings.shape_rate, 0.0)
+        zoom = settings.scale_step**steps
         self._frames += 1
         if settings.rotation_interval and self._frames % settings.rotation_interval == 0:
             rate = 1 - (1 - settings.shape_rate) ** settings.rotation_interval
             bias = -_UPRIGHT * math.sin(2 * angle) / 2 / settings.rotation_step
-            angle += settings.rotation_step * self._angle.follow(self._turns.features(view), rate, bias)
+            angle += settings.rotation_step * _follow(self._angle, view, self._turns, rate, bias)[0]
         return Pose(pose.x, pose.y, pose.width * zoom, pose.height * zoom, angle)
 
 
@@ -71,25 +76,16 @@ def _view(frame: Frame, pose: Pose) -> Pixels:
     return frame.patch(pose.scaled(_VIEW_EXTENT, _VIEW_EXTENT), _VIEW_SIDE)
 
 
-class _Warps:
+def _warps(factors: NDArray[np.complex128], aspect: float) -> Warps:
     """Where in the view each picture's pixels lie. A warp is a complex factor about the target's centre."""
-
-    def __init__(self, warps: NDArray[np.complex128], aspect: float) -> None:
-        line = (np.arange(_PICTURE_SIDE) + 0.5) / _PICTURE_SIDE - 0.5
-        points = np.multiply.outer(warps, line * aspect + 1j * line[:, None]).ravel()
-        places = (
-            np.array([points.real / aspect, points.imag]) * _VIEW_SIDE / _VIEW_EXTENT + (_VIEW_SIDE - 1) / 2
-        )
-        whole, parts = np.divmod(np.clip(places * 256, 0, (_VIEW_SIDE - 1) * 256 - 1).astype(np.int32), 256)
-        self._fractions = parts.astype(np.uint8)
-        self._corners = (whole[1] * _VIEW_SIDE + whole[0]).astype(np.uint16)
-
-    def features(self, view: Pixels) -> Floats:
-        pictures = _resample(view, self._corners, self._fractions)
-        return hog(pictures.reshape(_PICTURES, _PICTURE_SIDE, _PICTURE_SIDE, 1), False).reshape(_PICTURES, -1)
+    line = (np.arange(_PICTURE_SIDE) + 0.5) / _PICTURE_SIDE - 0.5
+    points = np.multiply.outer(factors, line * aspect + 1j * line[:, None]).ravel()
+    places = np.array([points.real / aspect, points.imag]) * _VIEW_SIDE / _VIEW_EXTENT + (_VIEW_SIDE - 1) / 2
+    whole, parts = np.divmod(np.clip(places * 256, 0, (_VIEW_SIDE - 1) * 256 - 1).astype(np.int32), 256)
+    return (whole[1] * _VIEW_SIDE + whole[0]).astype(np.uint16), parts.astype(np.uint8)
 
 
-@compiled("u1[::1](u1[:,:,::1], u2[::1], u1[:,::1])")
+@inlined
 def _resample(view: Pixels, corners: NDArray[np.uint16], fractions: Pixels) -> Pixels:
     """Bilinear gray levels. Each pixel's four neighbours are packed in a word, so a point takes one load."""
     side = len(view)
@@ -113,3 +109,14 @@ def _resample(view: Pixels, corners: NDArray[np.uint16], fractions: Pixels) -> P
         upper, lower = a + x * (b - a), c + x * (d - c)
         levels[i] = np.int32(upper + y * (lower - upper) + np.float32(0.5))
     return levels
+
+
+@compiled(f"f4[:,::1](u1[:,:,::1], {_WARPS})")
+def _features(view: Pixels, warps: Warps) -> Floats:
+    pictures = _resample(view, *warps).reshape(_PICTURES, _PICTURE_SIDE, _PICTURE_SIDE, 1)
+    return hog(pictures, False).reshape(_PICTURES, -1)
+
+
+@compiled(f"UniTuple(f8, 2)({LINE}, u1[:,:,::1], {_WARPS}, f8, f8)")
+def _follow(line: LineFilter, view: Pixels, warps: Warps, rate: float, bias: float) -> tuple[float, float]:
+    return follow(line, _features(view, warps), rate, bias)

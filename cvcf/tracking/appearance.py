@@ -7,18 +7,19 @@ from dataclasses import dataclass, field
 import cv2
 import numpy as np
 
+from cvcf import transforms
 from cvcf.arrays import Floats, Pixels, Spectrum
 from cvcf.boxes import Pose
 from cvcf.filters import fourier
 from cvcf.patches import Frame
 from cvcf.tracking.batching import Steps
 from cvcf.tracking.branch import Branch
-from cvcf.tracking.colour import Bins, ColourModel
+from cvcf.tracking.colour import Bins, ColourModel, colour_response
 from cvcf.tracking.confidence import Confidence, Cues, Evidence, Verdict
+from cvcf.tracking.cues import measure, sight
 from cvcf.tracking.settings import Settings
-from cvcf.tracking.thumbnail import SIDE, Thumbnail
+from cvcf.tracking.thumbnail import SIDE, Thumbnails
 
-THUMBNAIL_EXTENT = 1.2  # In box sides.
 _MIN_REGION = 24.0  # Pixels.
 _MIN_PADDING = 1.6  # Along the long side of a very thin box.
 _PROBE = 1.2  # The factor on the size at which an assistant compares.
@@ -38,7 +39,7 @@ class Sighting:
     responses: dict[int, Spectrum]
     offset: tuple[float, float] = field(init=False)
     pose: Pose = field(init=False)
-    pictures: tuple[Floats, Floats] = field(init=False)
+    pictures: Floats = field(init=False)
     evidence: Evidence = field(init=False)
     verdict: Verdict = field(init=False)
 
@@ -57,9 +58,8 @@ class Appearance:
         main = self._branches[0]
         patch = main.crop(frame, [region])[0][0]
         self._colours = ColourModel(patch, main.coverage, main.grid, target, settings.colour_rate)
-        self._thumbnail = Thumbnail(patch, main.coverage, target, extent=THUMBNAIL_EXTENT, rate=0.15)
-        self._surroundings = Thumbnail(patch, main.coverage, target, extent=2.2, rate=1.0)
-        self._confidence = Confidence(fourier.value_at(self._colours.respond(patch)[0], 0, 0))
+        self._thumbnails = Thumbnails(patch, main.coverage, target)
+        self._confidence = Confidence(fourier.value_at(colour_response(self._colours.arrays, patch)[0], 0, 0))
         self._last_response: Spectrum = np.zeros((main.grid, main.grid // 2 + 1), np.complex64)
 
     def look(
@@ -73,15 +73,13 @@ class Appearance:
         responses = main.filter.respond(samples)
         best = 0
         if len(sizes) > 1:
-            values = fourier.inverse(responses)
-            best = max(
-                range(len(sizes)), key=lambda i: fourier.peak(responses[i], values[i])[0] * sizes[i][1]
-            )
+            best = max(range(len(sizes)), key=lambda i: fourier.peak(responses[i])[0] * sizes[i][1])
         patch, response = patches[0][best], responses[best]
-        colours, bins = self._colours.respond(patch)
-        fused = fourier.added(response, colours, self._settings.colour_weight)
+        bins, colours, fused, offset, measured = sight(
+            patch, response, self._colours.arrays, self._settings.colour_weight, self._thumbnails.arrays
+        )
         sighting = Sighting(regions[best], patch, bins, colours, fused, {0: samples[best]}, {0: response})
-        self._locate(sighting)
+        self._judge(sighting, offset, *measured)
         return sighting
 
     def consult(self, frame: Frame, sighting: Sighting, frame_number: int = 0) -> Steps[None]:
@@ -94,7 +92,7 @@ class Appearance:
                 sighting.samples[index], sighting.responses[index] = samples[0], response
                 sighting.fused = fourier.added(sighting.fused, response, assistant.assistant_weight)
         if len(sighting.responses) > 1:
-            self._locate(sighting)
+            self._measure(sighting, *fourier.peak(sighting.fused)[1:])
 
     def resized(self, frame: Frame, sighting: Sighting) -> Steps[Pose]:
         """The sighting's pose, nudged toward the size that its assistants answer more strongly."""
@@ -113,41 +111,45 @@ class Appearance:
     def scan(self, view: Pixels) -> Floats:
         """A rough likeness, up to 1, at every place of a view in which the thumbnail is SIDE pixels wide."""
         colours = cv2.blur(self._colours.likelihoods(view), (SIDE - 2, SIDE - 2), anchor=(0, 0))
-        return (2 * self._thumbnail.scan(view) + colours[1 : 2 - SIDE, 1 : 2 - SIDE]) / 3
+        return (2 * self._thumbnails.scan(view) + colours[1 : 2 - SIDE, 1 : 2 - SIDE]) / 3
 
     def learn(self, sighting: Sighting) -> None:
         """Train on the samples that found the target, shifted onto it: features are computed once a frame."""
         for index, sample in sighting.samples.items():
             self._branches[index].filter.learn(fourier.recentred(sample, *sighting.offset))
         self._colours.learn(sighting.bins, *sighting.offset)
-        self._thumbnail.learn(sighting.pictures[0])
-        self._surroundings.learn(sighting.pictures[1])
+        self._thumbnails.learn(sighting.pictures)
         self._confidence.learn(sighting.evidence, sighting.verdict)
         self._last_response = sighting.fused
 
     def response_map(self) -> Floats:
-        return fourier.inverse(self._last_response)
+        return transforms.inverse(self._last_response)
 
     def filter_maps(self) -> Floats:
         return self._branches[0].filter.maps()
 
     def trust(self, sighting: Sighting) -> None:
         """Take the region's centre for the target, and however it looks there for usual."""
-        self._describe(sighting, 0.0, 0.0)
+        self._measure(sighting, 0.0, 0.0)
         self._confidence = Confidence(sighting.evidence.cues.colour)
 
-    def _locate(self, sighting: Sighting) -> None:
-        _, x, y = fourier.peak(sighting.fused, fourier.inverse(sighting.fused))
-        self._describe(sighting, x, y)
+    def _measure(self, sighting: Sighting, x: float, y: float) -> None:
+        arrays = (sighting.patch, sighting.responses[0], sighting.colours, self._thumbnails.arrays)
+        self._judge(sighting, (x, y), *measure(*arrays, x, y))
 
-    def _describe(self, sighting: Sighting, x: float, y: float) -> None:
-        sighting.offset = (x, y)
-        sighting.pose = sighting.region.moved(x, y).scaled(1 / self._padding[0], 1 / self._padding[1])
-        picture, likeness, _ = self._thumbnail.compare(sighting.patch, x, y)
-        wider, wider_likeness, steadiness = self._surroundings.compare(sighting.patch, x, y)
-        sighting.pictures = (picture, wider)
-        heights = {index: fourier.value_at(response, x, y) for index, response in sighting.responses.items()}
-        sharpness = heights[0] / (fourier.deviation(sighting.responses[0]) + 1e-6)
-        cues = Cues(sharpness, fourier.value_at(sighting.colours, x, y), likeness, wider_likeness, steadiness)
-        sighting.evidence = Evidence(cues, heights)
+    def _judge(
+        self,
+        sighting: Sighting,
+        offset: tuple[float, float],
+        pictures: Floats,
+        height: float,
+        cues: tuple[float, ...],
+    ) -> None:
+        sighting.offset, sighting.pictures = offset, pictures
+        sighting.pose = sighting.region.moved(*offset).scaled(1 / self._padding[0], 1 / self._padding[1])
+        heights = {
+            index: fourier.value_at(response, *offset) if index else height
+            for index, response in sighting.responses.items()
+        }
+        sighting.evidence = Evidence(Cues(*cues), heights)
         sighting.verdict = self._confidence.judge(sighting.evidence)

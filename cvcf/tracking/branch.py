@@ -55,7 +55,7 @@ class Branch:
         self._stack = FeatureStack(settings.features, self.grid, maps)
         width, height = target[0] * self.grid, target[1] * self.grid
         label = fourier.gaussian_label(self.grid, settings.label_sigma * (width * height) ** 0.5)
-        self.filter = settings.filter.train(fourier.forward(self._stack(maps))[0], label, (width, height))
+        self.filter = settings.filter.train(self._stack(maps)[0], label, (width, height))
         if settings.augment:
             for count, sample in enumerate(self._variants(frame, region), 2):
                 self.filter.include(sample, 1 / count)
@@ -75,7 +75,7 @@ class Branch:
         return [patches[side] for side in self._sides]
 
     def describe(self, patches: Sequence[Pixels]) -> Steps[Spectrum]:
-        return fourier.forward(self._stack((yield from self._maps(patches))))
+        return self._stack((yield from self._maps(patches)))
 
     def _variants(self, frame: Frame, region: Pose) -> list[Spectrum]:
         shifts = [0.0, *(shift / self.grid for shift in _SHIFTS)]

@@ -6,12 +6,15 @@ from numpy.typing import NDArray
 from cvcf.arrays import Floats, Pixels, Spectrum
 from cvcf.compiled import compiled, inlined
 from cvcf.features.stack import hann
+from cvcf.products import product
+from cvcf.transforms import forward_into
 
 POINTS = 62  # Pixels read along each side of a patch.
 _BINS = 16**3
 _INNER, _OUTER = 0.8, 2.2  # The target's core and its surroundings, in box sides.
 
 Bins = NDArray[np.uint16]
+MODEL = "Tuple((f4[::1], f4[:,::1], f4[:,::1]))"  # Numba's name for the type of ``ColourModel.arrays``.
 
 
 class ColourModel:
@@ -25,16 +28,9 @@ class ColourModel:
         self._histograms = np.zeros((2, _BINS), np.float32)
         self._likelihoods = np.zeros(_BINS, np.float32)
         across, down = (self._averaging(grid, size) for size in self._size)
-        self._down = np.fft.fft(down, axis=0, norm="ortho").astype(np.complex64)
-        self._across = np.ascontiguousarray(np.fft.rfft(across, axis=0, norm="ortho").T, np.complex64).view(
-            np.float32
-        )
-        _learn(self.respond(patch)[1], self._histograms, self._likelihoods, 0.0, 0.0, *self._size, 1.0)
-
-    def respond(self, patch: Pixels) -> tuple[Spectrum, Bins]:
-        """The mean target likelihood in a box at each cell, as a spectrum, and the bins to learn from."""
-        bins, likelihoods = _look_up(patch, self._likelihoods, POINTS)
-        return self._down @ (likelihoods @ self._across).view(np.complex64), bins
+        self.arrays = (self._likelihoods, down.astype(np.float32), across.T.astype(np.float32, order="C"))
+        bins = colour_response(self.arrays, patch)[1]
+        _learn(bins, self._histograms, self._likelihoods, 0.0, 0.0, *self._size, 1.0)
 
     def likelihoods(self, view: Pixels) -> Floats:
         """For each pixel of a square view."""
@@ -63,6 +59,17 @@ def _look_up(patch: Pixels, table: Floats, points: int) -> tuple[Bins, Floats]:
             entry = np.uint16((row[at[x], 0] >> 4 << 8) | (row[at[x], 1] >> 4 << 4) | (row[at[x], 2] >> 4))
             bins[y, x], likelihoods[y, x] = entry, table[entry]
     return bins, likelihoods
+
+
+@compiled(f"Tuple((c8[:,::1], u2[:,::1]))({MODEL}, u1[:,:,::1])")
+def colour_response(model: tuple[Floats, Floats, Floats], patch: Pixels) -> tuple[Spectrum, Bins]:
+    """The mean target likelihood in a box at each cell, as a spectrum, and the bins to learn from."""
+    table, down, across = model
+    grid = len(down)
+    bins, likelihoods = _look_up(patch, table, POINTS)
+    spectrum = np.empty((1, grid, grid // 2 + 1), np.complex64)
+    forward_into(product(product(down, likelihoods), across).reshape(1, grid, grid), spectrum)
+    return spectrum[0], bins
 
 
 @inlined

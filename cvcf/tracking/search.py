@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from cvcf.boxes import Pose
 from cvcf.patches import Frame
-from cvcf.tracking.appearance import THUMBNAIL_EXTENT, Appearance
-from cvcf.tracking.thumbnail import SIDE
+from cvcf.tracking.appearance import Appearance
+from cvcf.tracking.thumbnail import EXTENT, SIDE
 
 _VIEW = 112  # Thumbnail pixels along the side of the tile that one frame scans.
 _STRIDE = _VIEW - SIDE
@@ -41,7 +41,7 @@ class Search:
         middle = self._origin if self._frames % _NEAR_EVERY == 0 else self._next_tile(frame)
         # Each frame samples at another phase: half a thumbnail pixel can hide a finely patterned target.
         across, down = _PHASES[self._frames % len(_PHASES)]
-        middle = middle.moved(across * THUMBNAIL_EXTENT / SIDE, down * THUMBNAIL_EXTENT / SIDE)
+        middle = middle.moved(across * EXTENT / SIDE, down * EXTENT / SIDE)
         places = likely_places(frame, appearance, middle, count - 1, avoid=self._tried)
         self._tried.extend(places)
         if not places and self._tried:
@@ -53,7 +53,7 @@ class Search:
         if not self._tiles.size:
             size = _SIZES[self._sweeps % len(_SIZES)]
             self._size = self._origin.scaled(size, size)
-            self._tiles = _tiles(self._size, _STRIDE * THUMBNAIL_EXTENT / SIDE, frame.size)
+            self._tiles = _tiles(self._size, _STRIDE * EXTENT / SIDE, frame.size)
             self._sweeps += 1
         centre, self._tiles = complex(self._tiles[0]), self._tiles[1:]
         return self._size._replace(x=centre.real, y=centre.imag)
@@ -69,7 +69,7 @@ def likely_places(
     least: float = 0.0,
 ) -> list[Pose]:
     """Separate places of a likeness above ``least``, best first, in the tile around a pose."""
-    reach = _VIEW * THUMBNAIL_EXTENT / SIDE
+    reach = _VIEW * EXTENT / SIDE
     tile = middle.scaled(reach, reach)
     likeness = appearance.scan(frame.patch(tile, _VIEW))
     cos, sin = math.cos(tile.angle), math.sin(tile.angle)

@@ -1,4 +1,4 @@
-"""A tiny colour picture of the target, cheap enough to slide over a whole frame."""
+"""Tiny colour pictures of the target and of its surroundings, cheap enough to slide over a whole frame."""
 
 import numpy as np
 
@@ -6,32 +6,36 @@ from cvcf.arrays import Floats, Pixels
 from cvcf.compiled import compiled, inlined
 
 SIDE = 8
+EXTENT = 1.2  # Of the target's picture, in box sides.
+THUMBNAILS = "Tuple((f4[:,:,:,::1], f8, f8, f8))"  # Numba's name for the type of ``Thumbnails.arrays``.
+_EXTENTS = (EXTENT, 2.2)
+_RATES = (0.15, 1.0)
 _NOISE = 4.0  # Gray levels of contrast below which two pictures count as flat, and so as unlike.
 
 
-class Thumbnail:
-    def __init__(
-        self, patch: Pixels, coverage: float, target: tuple[float, float], extent: float, rate: float
-    ) -> None:
-        """``coverage`` is the patch's side and ``target`` the box's size, in fractions of the region.
-        The picture spans ``extent`` box sides, and is a running mean at ``rate``.
-        """
-        self._rate = rate
-        self._coverage = coverage
-        self._size = [extent * side / coverage for side in target]
-        self._picture = np.zeros((3, SIDE, SIDE), np.float32)
-        self._picture = self.compare(patch, 0.0, 0.0)[0]
+class Thumbnails:
+    """The target's is a running mean. That of the surroundings is from the last frame."""
 
-    def compare(self, patch: Pixels, x: float, y: float) -> tuple[Floats, float, float]:
-        """The picture at a position in the region, its correlation with ours, and their closeness."""
-        return _compare(patch, x / self._coverage, y / self._coverage, *self._size, self._picture)
+    def __init__(self, patch: Pixels, coverage: float, target: tuple[float, float]) -> None:
+        """``coverage`` is the patch's side and ``target`` the box's size, in fractions of the region."""
+        self._pictures = np.zeros((2, 3, SIDE, SIDE), np.float32)
+        self.arrays = (self._pictures, target[0], target[1], coverage)
+        self._pictures[:] = compare(self.arrays, patch, 0.0, 0.0)[0]
 
     def scan(self, view: Pixels) -> Floats:
-        """The correlation at every place in a view of the same resolution."""
-        return _correlations(np.ascontiguousarray(view.transpose(2, 0, 1), np.float32), self._picture)
+        """The target's correlation at every place in a view of the same resolution."""
+        return _correlations(np.ascontiguousarray(view.transpose(2, 0, 1), np.float32), self._pictures[0])
 
-    def learn(self, picture: Floats) -> None:
-        self._picture = picture if self._rate == 1 else self._picture + self._rate * (picture - self._picture)
+    def learn(self, pictures: Floats) -> None:
+        _learn(self._pictures, pictures)
+
+
+@compiled("void(f4[:,:,:,::1], f4[:,:,:,::1])", brief=True)
+def _learn(known: Floats, pictures: Floats) -> None:
+    for index, rate in enumerate(_RATES):
+        old, new = known[index].reshape(-1), pictures[index].reshape(-1)
+        for i in range(old.size):
+            old[i] += np.float32(rate) * (new[i] - old[i])
 
 
 @inlined
@@ -50,8 +54,7 @@ def _span(side: int, centre: float, size: float, index: int) -> tuple[int, int]:
 
 
 @inlined
-def _cut(patch: Pixels, x: float, y: float, width: float, height: float) -> Floats:
-    picture = np.empty((3, SIDE, SIDE), np.float32)
+def _cut(patch: Pixels, x: float, y: float, width: float, height: float, picture: Floats) -> None:
     for row in range(SIDE):
         top, bottom = _span(len(patch), y, height, row)
         for column in range(SIDE):
@@ -63,14 +66,11 @@ def _cut(patch: Pixels, x: float, y: float, width: float, height: float) -> Floa
             share = 1 / ((bottom - top) * (right - left))
             picture[0, row, column], picture[1, row, column] = blue * share, green * share
             picture[2, row, column] = red * share
-    return picture
 
 
-@compiled("Tuple((f4[:,:,::1], f8, f8))(u1[:,:,::1], f8, f8, f8, f8, f4[:,:,::1])")
-def _compare(
-    patch: Pixels, x: float, y: float, width: float, height: float, known: Floats
-) -> tuple[Floats, float, float]:
-    picture = _cut(patch, x, y, width, height)
+@inlined
+def _likeness(picture: Floats, known: Floats) -> tuple[float, float]:
+    """The correlation, and one over the mean difference."""
     new, old = picture.reshape(-1), known.reshape(-1)
     new_mean, old_mean = _sum(new) / new.size, _sum(old) / old.size
     product = difference = 0.0
@@ -79,7 +79,21 @@ def _compare(
         a, b = new[i] - new_mean, old[i] - old_mean
         product, new_power, old_power = product + a * b, new_power + a * a, old_power + b * b
         difference += abs(new[i] - old[i])
-    return picture, product / np.sqrt(new_power * old_power), 1 / (_NOISE + difference / new.size)
+    return product / np.sqrt(new_power * old_power), 1 / (_NOISE + difference / new.size)
+
+
+@compiled(f"Tuple((f4[:,:,:,::1], f8, f8, f8))({THUMBNAILS}, u1[:,:,::1], f8, f8)")
+def compare(
+    thumbnails: tuple[Floats, float, float, float], patch: Pixels, x: float, y: float
+) -> tuple[Floats, float, float, float]:
+    """Both pictures at a position in the region, their correlations with ours, and the wider's closeness."""
+    known, width, height, coverage = thumbnails
+    pictures = np.empty_like(known)
+    for index, extent in enumerate(_EXTENTS):
+        zoom = extent / coverage
+        _cut(patch, x / coverage, y / coverage, zoom * width, zoom * height, pictures[index])
+    wider, closeness = _likeness(pictures[1], known[1])
+    return pictures, _likeness(pictures[0], known[0])[0], wider, closeness
 
 
 @inlined

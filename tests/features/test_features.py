@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from scipy.io import loadmat, savemat
 
+from cvcf import transforms
 from cvcf.features.colour_names import ColourNames
 from cvcf.features.conv import Conv
 from cvcf.features.hog import Hog
@@ -98,14 +99,16 @@ def test_conv_maps_are_pooled_activations(layer):
 
 def test_the_scales_of_one_frame_share_a_gain():
     maps = Intensity()(patches(1, 44))
-    first, second = FeatureStack([Intensity()], 12, [maps])([np.concatenate([maps, maps / 2])])
+    first, second = transforms.inverse(
+        FeatureStack([Intensity()], 12, [maps])([np.concatenate([maps, maps / 2])])
+    )
     np.testing.assert_allclose(second, first / 2, atol=1e-5)
 
 
 def test_a_stack_keeps_the_first_frames_strongest_directions():
     feature = Hog(components=5, gain=0.5)
     first, later = feature(patches(2, 44))[:, None]
-    sample = FeatureStack([feature], 12, [first])([later])[0]
+    sample = transforms.inverse(FeatureStack([feature], 12, [first])([later]))[0]
     centred = [
         maps.reshape(31, -1) - maps.reshape(31, -1).mean(axis=1, keepdims=True) for maps in (first, later)
     ]
@@ -123,5 +126,5 @@ def test_coarse_and_fine_features_of_a_stack_line_up():
         at = np.arange(side) - (side - 1) / 2
         spot = (255 * np.exp(-((at - 8) ** 2 + (at[:, None] + 8) ** 2) / 40)).astype(np.uint8)
         maps.append(feature(cv2.cvtColor(spot, cv2.COLOR_GRAY2BGR)[None]))
-    for channel in FeatureStack(features, 32, maps)(maps)[0]:
+    for channel in transforms.inverse(FeatureStack(features, 32, maps)(maps))[0]:
         assert np.unravel_index(channel.argmax(), channel.shape) == (12, 20)

@@ -5,6 +5,7 @@ import itertools
 import numpy as np
 import pytest
 
+from cvcf import transforms
 from cvcf.filters import fourier
 from cvcf.filters.dcf import Dcf
 from cvcf.filters.kcf import Kcf, coupled_duals
@@ -14,7 +15,7 @@ from cvcf.filters.srdcf import Srdcf
 
 SIDE = 8
 LABEL = fourier.gaussian_label(SIDE, 0.8)
-Y = fourier.inverse(LABEL).ravel().astype(float)
+Y = transforms.inverse(LABEL).ravel().astype(float)
 TARGET = (3.0, 4.0)
 
 
@@ -29,7 +30,7 @@ def shifts(x):
 
 
 def trained(settings, xs):
-    spectra = fourier.forward(xs)
+    spectra = transforms.forward(xs)
     model = settings.train(spectra[0], LABEL, TARGET)
     for spectrum in spectra[1:]:
         model.learn(spectrum)
@@ -37,7 +38,7 @@ def trained(settings, xs):
 
 
 def response(model, z):
-    return fourier.inverse(model.respond(fourier.forward(z[None])))[0].ravel()
+    return transforms.inverse(model.respond(transforms.forward(z[None])))[0].ravel()
 
 
 def weighted_solve(xs, weights, penalty):
@@ -70,7 +71,7 @@ def test_including_a_variant_is_learning_it_at_that_share(kind):
     extra = {Kcf: {"last_rate": 0.5}, Srdcf: {"iterations": 500, "first_iterations": 1000}}.get(kind, {})
     settings = kind(learning_rate=0.5, **extra)
     model = trained(settings, first[None])
-    model.include(fourier.forward(variant), 0.5)
+    model.include(transforms.forward(variant), 0.5)
     expected = response(trained(settings, np.array([first, variant])), z)
     np.testing.assert_allclose(response(model, z), expected, atol=1e-5)
 
@@ -117,12 +118,12 @@ def test_every_fixed_point_step_equals_a_dense_primal_solve(count):
         for i, phi in enumerate(phis):
             matrix = phi.T @ phi + (ridge + mu * (count - 1)) * identity
             ws[i] = np.linalg.solve(matrix, phi.T @ Y + mu * (sum(ws) - ws[i]))
-    kernel, spectra = Kernel(kernel="linear"), fourier.forward(np.array(xs))
+    kernel, spectra = Kernel(kernel="linear"), transforms.forward(np.array(xs))
     gram = kernel(spectra, spectra).reshape(count, count, -1)
     duals = coupled_duals(gram, LABEL.ravel(), ridge, np.float32(couplings)).reshape(count, count, SIDE, -1)
-    to_z = kernel(fourier.forward(z[None]), spectra)[:, 0]
+    to_z = kernel(transforms.forward(z[None]), spectra)[:, 0]
     for w, own in zip(ws, duals, strict=True):
-        ours = fourier.inverse((to_z * own).sum(axis=0)).ravel()
+        ours = transforms.inverse((to_z * own).sum(axis=0)).ravel()
         np.testing.assert_allclose(ours, shifts(z) / np.sqrt(z.size) @ w, atol=1e-4)
 
 
@@ -130,14 +131,14 @@ def test_every_fixed_point_step_equals_a_dense_primal_solve(count):
 def test_the_iteration_converges_to_the_joint_kernel_problem(kind):
     """With equal filters, min ‖Φ₁w − y‖² + ‖Φ₂w − y‖² + 2λ‖w‖²; a stiff coupling comes close to it."""
     a, b, z = samples(3)
-    kernel, spectra = Kernel(kernel=kind, kernel_sigma=1.5, degree=3), fourier.forward(np.array([a, b]))
+    kernel, spectra = Kernel(kernel=kind, kernel_sigma=1.5, degree=3), transforms.forward(np.array([a, b]))
     gram = np.block([[kernel_matrix(kind, p, q) for q in (a, b)] for p in (a, b)])
     exact = np.hstack([kernel_matrix(kind, z, q) for q in (a, b)]) @ np.linalg.solve(
         gram + np.eye(2 * SIDE**2), np.tile(Y, 2)
     )
     couplings = np.geomspace(0.1, 300, 5000, dtype=np.float32)
     duals = coupled_duals(kernel(spectra, spectra).reshape(2, 2, -1), LABEL.ravel(), 0.5, couplings)
-    ours = fourier.inverse(
-        (kernel(fourier.forward(z[None]), spectra)[:, 0] * duals[0].reshape(2, SIDE, -1)).sum(0)
+    ours = transforms.inverse(
+        (kernel(transforms.forward(z[None]), spectra)[:, 0] * duals[0].reshape(2, SIDE, -1)).sum(0)
     )
     np.testing.assert_allclose(ours.ravel(), exact, atol=0.01 * np.abs(exact).max())

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from cvcf import transforms
 from cvcf.filters import fourier
 
 
@@ -12,42 +13,42 @@ def bump(side, x, y, sigma=1.5):
 @pytest.mark.parametrize("side", [10, 50])
 def test_transforms_are_orthonormal_and_single_precision(side):
     maps = np.random.default_rng(0).standard_normal((3, side, side), np.float32)
-    spectra = fourier.forward(maps)
+    spectra = transforms.forward(maps)
     assert spectra.dtype == np.complex64
     np.testing.assert_allclose(
         spectra, np.fft.fft2(maps.astype(float))[..., : side // 2 + 1] / side, atol=1e-5
     )
-    np.testing.assert_allclose(fourier.inverse(spectra), maps, atol=1e-5)
+    np.testing.assert_allclose(transforms.inverse(spectra), maps, atol=1e-5)
     assert fourier.deviation(spectra[0]) == pytest.approx(maps[0].std(), rel=1e-5)
 
 
 def test_the_label_is_a_central_gaussian():
-    np.testing.assert_allclose(fourier.inverse(fourier.gaussian_label(24, 1.5)), bump(24, 0, 0), atol=1e-4)
+    np.testing.assert_allclose(transforms.inverse(fourier.gaussian_label(24, 1.5)), bump(24, 0, 0), atol=1e-4)
 
 
 @pytest.mark.parametrize("seed", range(20))
 def test_peak_and_recentring_are_exact_between_cells(seed):
     x, y = np.random.default_rng(seed).uniform(-0.25, 0.25, 2)
-    spectrum = fourier.forward(bump(32, x, y))
-    assert fourier.peak(spectrum, fourier.inverse(spectrum)) == pytest.approx((1, x, y), abs=3e-4)
+    spectrum = transforms.forward(bump(32, x, y))
+    assert fourier.peak(spectrum) == pytest.approx((1, x, y), abs=3e-4)
     assert fourier.value_at(spectrum, x + 1.5 / 32, y) == pytest.approx(np.exp(-0.5), abs=1e-3)
     centred = fourier.recentred(spectrum[None], x, y)
-    np.testing.assert_allclose(fourier.inverse(centred)[0], bump(32, 0, 0), atol=1e-3)
+    np.testing.assert_allclose(transforms.inverse(centred)[0], bump(32, 0, 0), atol=1e-3)
 
 
 @pytest.mark.parametrize("seed", range(10))
 def test_a_peak_narrower_than_a_cell_is_found(seed):
     x, y = np.random.default_rng(seed).uniform(-0.2, 0.2, 2)
     spectrum = fourier.recentred(fourier.gaussian_label(32, 0.4)[None], -x, -y)[0]
-    assert fourier.peak(spectrum, fourier.inverse(spectrum)) == pytest.approx((1, x, y), abs=1e-3)
+    assert fourier.peak(spectrum) == pytest.approx((1, x, y), abs=1e-3)
 
 
 def test_a_flat_response_stays_at_the_centre():
-    assert fourier.peak(np.zeros((8, 5), np.complex64), np.zeros((8, 8), np.float32)) == (0, 0, 0)
+    assert fourier.peak(np.zeros((8, 5), np.complex64)) == (0, 0, 0)
 
 
 def test_functions_on_different_grids_add_up():
     coarse, fine = bump(16, 0.05, -0.1), bump(32, 0.05, -0.1, sigma=3)
     for first, second in ((coarse, fine), (fine, coarse)):
-        total = fourier.added(fourier.forward(first), fourier.forward(second), 2)
-        np.testing.assert_allclose(fourier.inverse(total), 3 * first, atol=2e-3)
+        total = fourier.added(transforms.forward(first), transforms.forward(second), 2)
+        np.testing.assert_allclose(transforms.inverse(total), 3 * first, atol=2e-3)
