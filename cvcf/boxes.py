@@ -47,6 +47,11 @@ class Pose(NamedTuple):
         return Pose(self.x + u * cos - v * sin, self.y + u * sin + v * cos, *self[2:])
 
 
+def beside(a: Pose, b: Pose, reach: float = 1.0) -> bool:
+    """Whether b's centre is within ``reach`` of a's sides from a's."""
+    return math.hypot((a.x - b.x) / a.width, (a.y - b.y) / a.height) < reach
+
+
 def checked_box(box: Any, frame_size: tuple[int, int]) -> Box:
     """A caller's box as four floats. What lies more than a frame beyond the frame is cut off."""
     try:

@@ -4,7 +4,6 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-import cv2
 import numpy as np
 
 from cvcf import transforms
@@ -17,13 +16,15 @@ from cvcf.tracking.branch import Branch
 from cvcf.tracking.colour import Bins, ColourModel, colour_response
 from cvcf.tracking.confidence import Confidence, Cues, Evidence, Verdict
 from cvcf.tracking.cues import measure, sight
+from cvcf.tracking.scanning import VIEW, scan
 from cvcf.tracking.settings import Settings
-from cvcf.tracking.thumbnail import SIDE, Thumbnails
+from cvcf.tracking.thumbnail import EXTENT, SIDE, Thumbnails
 
 _MIN_REGION = 24.0  # Pixels.
 _MIN_PADDING = 1.6  # Along the long side of a very thin box.
 _PROBE = 1.2  # The factor on the size at which an assistant compares.
 _MAX_SLOPE = 0.3
+_SHARE = 0.33
 
 
 @dataclass(slots=True)
@@ -108,10 +109,15 @@ class Appearance:
                 pose = pose.scaled(zoom, zoom)
         return pose
 
-    def scan(self, view: Pixels) -> Floats:
-        """A rough likeness, up to 1, at every place of a view in which the thumbnail is SIDE pixels wide."""
-        colours = cv2.blur(self._colours.likelihoods(view), (SIDE - 2, SIDE - 2), anchor=(0, 0))
-        return (2 * self._thumbnails.scan(view) + colours[1 : 2 - SIDE, 1 : 2 - SIDE]) / 3
+    def likely_places(
+        self, frame: Frame, middle: Pose, count: int, avoid: Sequence[Pose]
+    ) -> list[tuple[float, Pose]]:
+        """The best separate places in the tile around a pose, each with a rough likeness."""
+        tile = middle.scaled(VIEW * EXTENT / SIDE, VIEW * EXTENT / SIDE)
+        models = (self._thumbnails.arrays, self._colours.arrays)
+        points = np.array([place[:2] for place in avoid], np.float64).reshape(-1, 2)
+        found = scan(frame.patch(tile, VIEW), *models, tuple(tile), frame.size, points, count, _SHARE)
+        return [(likeness, Pose(x, y, *middle[2:])) for likeness, x, y in found.tolist()]
 
     def learn(self, sighting: Sighting) -> None:
         """Train on the samples that found the target, shifted onto it: features are computed once a frame."""

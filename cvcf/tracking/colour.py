@@ -32,10 +32,6 @@ class ColourModel:
         bins = colour_response(self.arrays, patch)[1]
         _learn(bins, self._histograms, self._likelihoods, 0.0, 0.0, *self._size, 1.0)
 
-    def likelihoods(self, view: Pixels) -> Floats:
-        """For each pixel of a square view."""
-        return _look_up(view, self._likelihoods, len(view))[1]
-
     def learn(self, bins: Bins, x: float, y: float) -> None:
         scale = self._points_per_region
         _learn(bins, self._histograms, self._likelihoods, x * scale, y * scale, *self._size, self._rate)
@@ -48,7 +44,7 @@ class ColourModel:
 
 
 @compiled("Tuple((u2[:,::1], f4[:,::1]))(u1[:,:,::1], f4[::1], i8)")
-def _look_up(patch: Pixels, table: Floats, points: int) -> tuple[Bins, Floats]:
+def look_up(patch: Pixels, table: Floats, points: int) -> tuple[Bins, Floats]:
     bins, likelihoods = np.empty((points, points), np.uint16), np.empty((points, points), np.float32)
     # Mirrored, so that the points lie symmetrically.
     at = ((np.arange(points) + 0.5) * len(patch) / points).astype(np.uint64)
@@ -66,7 +62,7 @@ def colour_response(model: tuple[Floats, Floats, Floats], patch: Pixels) -> tupl
     """The mean target likelihood in a box at each cell, as a spectrum, and the bins to learn from."""
     table, down, across = model
     grid = len(down)
-    bins, likelihoods = _look_up(patch, table, POINTS)
+    bins, likelihoods = look_up(patch, table, POINTS)
     spectrum = np.empty((1, grid, grid // 2 + 1), np.complex64)
     forward_into(product(product(down, likelihoods), across).reshape(1, grid, grid), spectrum)
     return spectrum[0], bins

@@ -1,19 +1,23 @@
 """The one tracking loop: look, judge, then either learn or search."""
 
-from cvcf.boxes import Pose
+from cvcf.boxes import Pose, beside
 from cvcf.patches import Frame
 from cvcf.tracking.appearance import Appearance, Sighting
 from cvcf.tracking.batching import Steps
+from cvcf.tracking.gallery import Gallery
 from cvcf.tracking.recovery import Recovery
-from cvcf.tracking.rivals import Rivals, beside
-from cvcf.tracking.search import likely_places
 from cvcf.tracking.settings import Settings
 
 MIN_SIDE = 4.0  # Pixels.
 _MAX_SIDE = 1.2  # Frame sides.
 _DOUBT = 0.7  # An identity below this calls every assistant in.
 _SURVEY_INTERVAL = 12  # Frames.
-_RIVAL_LIKENESS = 0.45
+_PORTRAIT_INTERVAL = 4
+_RIVALS = 8
+_CHECK = 1.4
+_FAMILIAR = 8.0
+_SAY = 0.04
+_ALSO = 0
 
 
 class Loop:
@@ -23,7 +27,7 @@ class Loop:
         self._threshold = settings.loss_threshold
         self.appearance = Appearance(settings, frame, pose)
         self._scale = settings.scale.start(frame, pose)
-        self._rivals = Rivals()
+        self._gallery = Gallery(frame, pose)
         self._recovery: Recovery | None = None
         self._settled: Recovery | None = None  # The last one, while it is open to appeal.
         self._first = pose
@@ -31,6 +35,7 @@ class Loop:
         self._frames = 0
         self.pose = pose
         self.score = 1.0
+        self._survey(frame)
 
     @property
     def found(self) -> bool:
@@ -67,14 +72,23 @@ class Loop:
         doubtful = min(sighting.verdict.identity, sighting.verdict.continuity) < _DOUBT
         yield from self.appearance.consult(frame, sighting, 0 if doubtful else self._frames)
         self.score = sighting.verdict.continuity
+        if self._threshold <= self.score < _CHECK * self._threshold:
+            shortfall = _FAMILIAR - self._gallery.train().evidence(frame, [sighting.pose])[0]
+            self.score -= _SAY * max(shortfall, 0.0)
         if self.score < self._threshold:
-            self._recovery = Recovery(self.appearance, self._rivals, self._threshold, self.pose, sighting)
+            self._lose(frame, sighting)
             return
         if self._settled and self._settled.open_to_appeal:
             sighting = (yield from self._settled.appeal(frame, sighting.pose)) or sighting
-        elif self._frames % _SURVEY_INTERVAL == 1 and self._threshold > 0:
-            yield from self._survey(frame, sighting.pose)
         yield from self._accept(frame, sighting)
+        if self._frames % _PORTRAIT_INTERVAL == 0:
+            self._gallery.add_target(frame, self.pose)
+        if self._frames % _SURVEY_INTERVAL == 0:
+            self._survey(frame)
+
+    def _lose(self, frame: Frame, sighting: Sighting) -> None:
+        recogniser = self._gallery.train()
+        self._recovery = Recovery(self.appearance, recogniser, self._threshold, self.pose, sighting, frame)
 
     def _accept(self, frame: Frame, sighting: Sighting) -> Steps[None]:
         self._recovery = None
@@ -82,13 +96,10 @@ class Loop:
         self.appearance.learn(sighting)
         self.pose = self._confined(self._scale.refine(frame, pose))
 
-    def _survey(self, frame: Frame, target: Pose) -> Steps[None]:
-        """Note the likeliest look-alike around the target."""
-        for place in likely_places(frame, self.appearance, target, 1, avoid=[target], least=_RIVAL_LIKENESS):
-            rival = yield from self.appearance.look(frame, place)
-            if not beside(target, rival.pose) and rival.verdict.identity >= self._threshold:
-                centred = yield from self.appearance.look(frame, rival.pose)  # As a suspect would be.
-                self._rivals.note(rival.pose, max(_identity(rival), _identity(centred)))
+    def _survey(self, frame: Frame) -> None:
+        """Note the likeliest look-alikes around the target."""
+        places = self.appearance.likely_places(frame, self.pose, _RIVALS, [self.pose])
+        self._gallery.add_rivals(frame, [place for _, place in places if not beside(self.pose, place)])
 
     def _follow_resize(self, frame: Frame) -> Steps[None]:
         """A frame of another size may be cropped or rescaled. It is cropped unless rescaled clearly fits."""
@@ -104,7 +115,7 @@ class Loop:
         if other.verdict.identity > max(sighting.verdict.identity, _DOUBT):
             self.pose, sighting = rescaled, other
         if self._recovery is not None:
-            self._recovery = Recovery(self.appearance, self._rivals, self._threshold, self.pose, sighting)
+            self._lose(frame, sighting)
 
     def _confined(self, pose: Pose) -> Pose:
         """Neither vanishing, nor outgrowing the frame, nor farther out of it than the first box was."""

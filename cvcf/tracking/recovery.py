@@ -1,76 +1,88 @@
 """Finding a lost target again, without settling on something that merely resembles it."""
 
 import math
+from dataclasses import dataclass
 
-from cvcf.boxes import Pose
+from cvcf.boxes import Pose, beside
 from cvcf.patches import Frame
 from cvcf.tracking.appearance import Appearance, Sighting
 from cvcf.tracking.batching import Steps
-from cvcf.tracking.rivals import Rivals, beside
+from cvcf.tracking.gallery import Recogniser
 from cvcf.tracking.search import Search
 
-_PLACES = 4  # Looked at in a frame, besides the last known one.
-_SIZES = ((1.0, 1.0), (0.89, 0.95), (1.12, 0.95))  # Factors and priors at which a suspect is tried.
-_PLAUSIBLE = 0.8  # Of the loss threshold.
-# Bars, as shares of the way from the loss threshold to a perfect score.
-_LOW_BAR = 0.1
-_HIGH_BAR = 0.4
-_FAR_BAR = 0.35
-_FAR = 5.0  # Box sides from the guess at which the far bar holds in full.
-_MARGIN = 0.15  # By which the target must stand out from the clutter where it vanished.
-_CLUTTER_FALL = 0.2
-_CLUTTER_RISE = 0.04  # Slow, since what raises the score there may be the target itself.
-_NEAR_MISS = 0.15  # Short of the bar by less than this, the assistants get a say.
-_NEAR_PROOF = 0.22
-_FAR_PROOF = 0.5
-_HOME = 0.1  # The head start of the candidate at the guess.
-_APPEAL_FRAMES = 30
-_APPEAL_MARGIN = 0.1
-_APPEAL_PROOF = 0.15
-_BEYOND_APPEAL = 0.9
+_LOOKS = 3  # In a frame, besides the one at the guess.
+_SUSPECTS = 2
+_RING = 1
+_ZOOM = 1.15
+# The rest are log-odds, unless they say otherwise.
+_IDENTITY = 3.4
+_BAR = 2.0
+_STRICTNESS = 8.0  # The bar's rise for each unit of the loss threshold.
+_DISTANCE = 2.0
+_NEAR = 1.5  # Box sides.
+_FARTHEST = 4.0
+_CLUTTER = 2.0
+_CLUTTER_MOST = 3.0
+_FALL = 0.3
+_RISE = 0.03
+_RESIZE = 10.0
+_PROOF = 3.0
+_SUSPICION = 2.0  # Short of the bar by less than this, a place is looked at again.
+_TRAIL = 0.0
+_CONTINUOUS = 0.4  # Of the way from the loss threshold to a perfect score.
+_LENIENCE = 1.0
+_APPEAL_FRAMES = 0
+_APPEAL_MARGIN = 1.0
+_APPEAL_PROOF = 2.0
+_BEYOND_APPEAL = 11.0
+
+
+@dataclass(slots=True)
+class _Candidate:
+    """``pose`` is the sighting's at the size that fits best, and ``proof`` the sum of its surpluses so far."""
+
+    sighting: Sighting
+    pose: Pose
+    evidence: float
+    surplus: float = 0.0
+    proof: float = 0.0
 
 
 class Recovery:
     """One spell of being lost. ``guess`` stays by the last known place; ``score`` is the belief in it.
 
-    There are two candidates, one at the guess and the best elsewhere. Each adds up what it scores above
-    a bar, so that a clear match is taken at once and a fair one after a few frames.
+    Each candidate adds up what it scores above a bar, so that a clear match is taken at once and a fair
+    one after a few frames.
     """
 
     def __init__(
-        self, appearance: Appearance, rivals: Rivals, threshold: float, last: Pose, first: Sighting
+        self, appearance: Appearance, recogniser: Recogniser, threshold: float, last: Pose, first: Sighting, frame: Frame
     ) -> None:
         """``last`` is where the target was held, and ``first`` what was seen there once it no longer was."""
         self._appearance = appearance
-        self._rivals = rivals
+        self.recogniser = recogniser
         self._threshold = threshold
-        self._search = Search(last)
-        self._suspect: Pose | None = None
-        self._near_proof = self._far_proof = 0.0
-        self._clutter = first.verdict.identity
+        self._clutter = recogniser.evidence(frame, [first.pose])[0] + _IDENTITY * math.log(first.verdict.identity)
+        self._bar = _BAR + _STRICTNESS * (threshold - 0.5)
+        self._search = Search(appearance, recogniser, last)
+        self._suspects: list[_Candidate] = []
         self._appeals = 0
+        self._settled = -math.inf
         self.guess = last
-        self._trail(first)
+        self._doubt(first)
 
     def step(self, frame: Frame) -> Steps[Sighting | None]:
         """The target, if this frame settles where it is."""
-        bar = min(max(self._clutter + _MARGIN, self._bar(_LOW_BAR)), self._bar(_HIGH_BAR))
-        near = yield from self._appearance.look(frame, self.guess)
-        if near.verdict.identity >= bar - _NEAR_MISS or near.verdict.continuity >= self._threshold:
-            yield from self._appearance.consult(frame, near)
-        identity = near.verdict.identity
-        if near.verdict.continuity >= self._bar(_HIGH_BAR):
+        near, best = yield from self._round(frame, None)
+        continuous = self._threshold + _CONTINUOUS * (1 - self._threshold)
+        if near.sighting.verdict.continuity >= continuous and near.surplus > -_LENIENCE:
             return self._settle(near)
-        self._near_proof = max(self._near_proof + identity - bar, 0.0)
-        far = yield from self._look_afar(frame, bar, None)
-        outdone = far and far.verdict.identity >= identity + _HOME and not beside(near.pose, far.pose, 0.5)
-        if self._near_proof >= _NEAR_PROOF and identity >= bar and not outdone:
-            return self._settle(near)
-        if far and far.verdict.identity >= identity and self._far_proof >= _FAR_PROOF:
-            return self._settle(far)
-        rate = _CLUTTER_RISE if identity > self._clutter else _CLUTTER_FALL
-        self._clutter += rate * (identity - self._clutter)
-        self._trail(near)
+        if best and best.proof >= _PROOF:
+            return self._settle(best)
+        self._doubt(near.sighting)
+        self._clutter += (_RISE if near.evidence > self._clutter else _FALL) * (near.evidence - self._clutter)
+        if near.surplus > -_TRAIL:
+            self.guess = self.guess._replace(x=near.pose.x, y=near.pose.y)
         return None
 
     @property
@@ -81,52 +93,62 @@ class Recovery:
     def appeal(self, frame: Frame, held: Pose) -> Steps[Sighting | None]:
         """Search on after settling, for something clearly better than that was."""
         self._appeals -= 1
-        better = yield from self._look_afar(frame, self.score + _APPEAL_MARGIN, held)
-        return self._settle(better) if better and self._far_proof >= _APPEAL_PROOF else None
+        _, best = yield from self._round(frame, held)
+        return self._settle(best) if best and best.proof >= _APPEAL_PROOF else None
 
-    def _look_afar(self, frame: Frame, bar: float, held: Pose | None) -> Steps[Sighting | None]:
-        """The best candidate other than ``held``, if it is above the bar and every known look-alike."""
-        suspect, self._suspect = self._suspect, None
-        places = ([suspect] if suspect else []) + ([self.guess] if held else [])
+    def _round(self, frame: Frame, held: Pose | None) -> Steps[tuple[_Candidate, _Candidate | None]]:
+        """The candidate at the guess, and the best of all but ``held``."""
+        places = [self.guess, *(s.pose for s in self._suspects if not beside(self.guess, s.pose, 0.5) or s.pose.width != self.guess.width)]
+        count = 1 + _LOOKS - len(places)
+        places += self._search.propose(frame, count, self.guess, [*places, *([held] if held else [])])
         sightings = []
-        for place in places + self._search.propose(
-            frame, self._appearance, _PLACES - len(places), self.guess
-        ):
-            sighting = yield from self._appearance.look(
-                frame, place, _SIZES if place is suspect else _SIZES[:1]
-            )
-            if not (held and beside(held, sighting.pose)):
-                sightings.append(sighting)
-        best = max(sightings, key=lambda sighting: self._surplus(sighting, bar), default=None)
-        if best is None or self._surplus(best, bar) < -_NEAR_MISS:
-            return None
-        if not self._rivals.outdone(best.pose, best.verdict.identity):
-            return None
-        yield from self._appearance.consult(frame, best)
-        again = suspect is not None and beside(suspect, best.pose)
-        self._far_proof = max((self._far_proof if again else 0.0) + self._surplus(best, bar), 0.0)
-        if self._far_proof > 0 or not again:  # A first look is off in place and size, and scores low.
-            self._suspect = best.pose
-        return best if self._surplus(best, bar) > 0 else None
+        for place in places:
+            sightings.append((yield from self._appearance.look(frame, place)))
+        candidates = self._weighed(frame, sightings)
+        near = candidates[0]
+        others = [c for c in candidates if not (held and beside(held, c.pose))]
+        others.sort(key=lambda c: -c.surplus)
+        if others and others[0].surplus > -_SUSPICION:
+            best = others[0]
+            before = best.sighting.verdict.identity
+            yield from self._appearance.consult(frame, best.sighting)
+            change = _ASSIST * math.log(best.sighting.verdict.identity / before)
+            best.evidence += change
+            best.surplus += change
+        suspects: list[_Candidate] = []
+        for c in others:
+            if c.surplus > -_SUSPICION and not any(beside(s.pose, c.pose, 0.5) for s in suspects):
+                earlier = max((s.proof for s in self._suspects if beside(s.pose, c.pose)), default=0.0)
+                c.proof = max(earlier + c.surplus, 0.0)
+                suspects.append(c)
+        self._suspects = suspects[:_SUSPECTS]
+        return near, suspects[0] if suspects and suspects[0].surplus > 0 else None
 
-    def _surplus(self, sighting: Sighting, bar: float) -> float:
-        """The area that could fool us grows with the square of the distance, and the bar with it."""
-        guess, pose = self.guess, sighting.pose
-        area = math.dist(guess[:2], pose[:2]) ** 2 / (guess.width * guess.height * _FAR**2)
-        far_bar = self._bar(_LOW_BAR + min(area, 1.0) * (_FAR_BAR - _LOW_BAR))
-        return sighting.verdict.identity - max(bar, far_bar)
+    def _weighed(self, frame: Frame, sightings: list[Sighting]) -> list[_Candidate]:
+        guess, candidates = self.guess, []
+        for sighting, evidence in zip(sightings, self.recogniser.evidence(frame, [s.pose for s in sightings]), strict=True):
+            pose = sighting.pose
+            identity = _IDENTITY * math.log(sighting.verdict.identity)
+            area = math.dist(guess[:2], pose[:2]) ** 2 / (guess.width * guess.height * _NEAR**2)
+            bar = max(self._bar + min(_DISTANCE * math.log1p(area), _FARTHEST), self._settled + _APPEAL_MARGIN, min(self._clutter + _CLUTTER, self._bar + _CLUTTER_MOST))
+            evidence += identity - self._resizing(pose)
+            candidates.append(_Candidate(sighting, pose, evidence, evidence - bar))
+        return candidates
 
-    def _settle(self, sighting: Sighting) -> Sighting:
-        self.score = max(sighting.verdict.identity, sighting.verdict.continuity)
-        self._appeals = _APPEAL_FRAMES if self.score < _BEYOND_APPEAL else 0
-        self._suspect = None
+    def _resizing(self, pose: Pose) -> float:
+        return _RESIZE * math.log(pose.width / self.guess.width) ** 2
+
+    def _settle(self, candidate: _Candidate) -> Sighting:
+        sighting = candidate.sighting
+        self.score = max(sighting.verdict.identity, sighting.verdict.continuity, self._threshold)
+        self._settled = candidate.evidence
+        self._appeals = _APPEAL_FRAMES if candidate.evidence < _BEYOND_APPEAL else 0
+        self._suspects = []
+        if _TAKE:
+            sighting.pose = candidate.pose
         return sighting
 
-    def _trail(self, sighting: Sighting) -> None:
-        """Let the guess follow what may yet be the target."""
+    def _doubt(self, sighting: Sighting) -> None:
         self.score = min(sighting.verdict.continuity, sighting.verdict.identity, 0.99 * self._threshold)
-        if max(self.score, sighting.verdict.identity - _NEAR_MISS) >= _PLAUSIBLE * self._threshold:
-            self.guess = self.guess._replace(x=sighting.pose.x, y=sighting.pose.y)
-
-    def _bar(self, share: float) -> float:
-        return self._threshold + share * (1 - self._threshold)
+_ASSIST = 3.4
+_TAKE = 0
