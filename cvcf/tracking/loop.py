@@ -1,5 +1,7 @@
 """The one tracking loop: look, judge, then either learn or search."""
 
+import math
+
 from cvcf.boxes import Pose, beside
 from cvcf.patches import Frame
 from cvcf.tracking.appearance import Appearance, Sighting
@@ -14,10 +16,6 @@ _DOUBT = 0.7  # An identity below this calls every assistant in.
 _SURVEY_INTERVAL = 12  # Frames.
 _PORTRAIT_INTERVAL = 4
 _RIVALS = 8
-_CHECK = 1.4
-_FAMILIAR = 8.0
-_SAY = 0.04
-_ALSO = 0
 
 
 class Loop:
@@ -33,6 +31,7 @@ class Loop:
         self._first = pose
         self._frame_size = frame.size
         self._frames = 0
+        self._speed = 0.0
         self.pose = pose
         self.score = 1.0
         self._survey(frame)
@@ -71,15 +70,13 @@ class Loop:
         sighting = yield from self.appearance.look(frame, self.pose, self._scale.candidates())
         doubtful = min(sighting.verdict.identity, sighting.verdict.continuity) < _DOUBT
         yield from self.appearance.consult(frame, sighting, 0 if doubtful else self._frames)
-        self.score = sighting.verdict.continuity
-        if self._threshold <= self.score < _CHECK * self._threshold:
-            shortfall = _FAMILIAR - self._gallery.train().evidence(frame, [sighting.pose])[0]
-            self.score -= _SAY * max(shortfall, 0.0)
+        self.score = self.appearance.continuity(sighting)
         if self.score < self._threshold:
             self._lose(frame, sighting)
             return
         if self._settled and self._settled.open_to_appeal:
             sighting = (yield from self._settled.appeal(frame, sighting.pose)) or sighting
+        self._speed += 0.2 * (math.dist(self.pose[:2], sighting.pose[:2]) - self._speed)
         yield from self._accept(frame, sighting)
         if self._frames % _PORTRAIT_INTERVAL == 0:
             self._gallery.add_target(frame, self.pose)
@@ -88,7 +85,8 @@ class Loop:
 
     def _lose(self, frame: Frame, sighting: Sighting) -> None:
         recogniser = self._gallery.train()
-        self._recovery = Recovery(self.appearance, recogniser, self._threshold, self.pose, sighting, frame)
+        self._recovery = Recovery(self.appearance, recogniser, self._threshold, self.pose, self._speed)
+        self._recovery.begin(frame, sighting)
 
     def _accept(self, frame: Frame, sighting: Sighting) -> Steps[None]:
         self._recovery = None

@@ -10,79 +10,86 @@ from cvcf.tracking.batching import Steps
 from cvcf.tracking.gallery import Recogniser
 from cvcf.tracking.search import Search
 
-_LOOKS = 3  # In a frame, besides the one at the guess.
-_SUSPECTS = 2
-_RING = 1
-_ZOOM = 1.15
-# The rest are log-odds, unless they say otherwise.
-_IDENTITY = 3.4
-_BAR = 2.0
-_STRICTNESS = 8.0  # The bar's rise for each unit of the loss threshold.
-_DISTANCE = 2.0
-_NEAR = 1.5  # Box sides.
-_FARTHEST = 4.0
-_CLUTTER = 2.0
-_CLUTTER_MOST = 3.0
-_FALL = 0.3
-_RISE = 0.03
-_RESIZE = 10.0
-_PROOF = 3.0
-_SUSPICION = 2.0  # Short of the bar by less than this, a place is looked at again.
-_TRAIL = 0.0
+_LOOKS = 4  # Of the filter, in a frame.
+_SUSPECTS = 2  # Candidates that are looked at again in the next frame.
+_NEAR = 1.5  # Box sides within which a target at rest is expected.
+_FLIGHT = 20  # Frames for which a moving one is expected to keep its speed.
+_TRAILING = 0.6  # Of the loss threshold: the continuity at which the guess follows.
 _CONTINUOUS = 0.4  # Of the way from the loss threshold to a perfect score.
-_LENIENCE = 1.0
-_APPEAL_FRAMES = 0
+_APPEAL_FRAMES = 20
+_CLUTTER_FALL = 0.3
+_CLUTTER_RISE = 0.03  # Slow, since what raises the evidence there may be the target itself.
+# The rest are in units of evidence, which are log-odds.
+_IDENTITY = 3.4
+_ASSIST = 3.4
+_BAR = 2.0  # At the default loss threshold.
+_STRICTNESS = 8.0  # The bar's rise for each unit of that threshold.
+_DISTANCE, _MOST_FOR_DISTANCE = 2.5, 3.5
+_OVER_CLUTTER, _MOST_FOR_CLUTTER = 2.0, 3.0
+_PROOF = 3.0
+_SUSPICION = 2.0  # Short of the bar by less than this, a candidate is a suspect.
+_LENIENCE = 1.0  # For a candidate that continues what was held.
 _APPEAL_MARGIN = 1.0
-_APPEAL_PROOF = 2.0
 _BEYOND_APPEAL = 11.0
 
 
 @dataclass(slots=True)
 class _Candidate:
-    """``pose`` is the sighting's at the size that fits best, and ``proof`` the sum of its surpluses so far."""
+    """``proof`` is the sum of what its evidence has been above the bar, over the frames it was seen in."""
 
     sighting: Sighting
-    pose: Pose
-    evidence: float
-    surplus: float = 0.0
+    recognition: float
+    bar: float
     proof: float = 0.0
+
+    @property
+    def evidence(self) -> float:
+        return self.recognition + _IDENTITY * math.log(self.sighting.verdict.identity)
+
+    @property
+    def surplus(self) -> float:
+        return self.evidence - self.bar
 
 
 class Recovery:
     """One spell of being lost. ``guess`` stays by the last known place; ``score`` is the belief in it.
 
-    Each candidate adds up what it scores above a bar, so that a clear match is taken at once and a fair
-    one after a few frames.
+    Candidates add up proof, so that a clear match is taken at once and a fair one after a few frames.
     """
 
     def __init__(
-        self, appearance: Appearance, recogniser: Recogniser, threshold: float, last: Pose, first: Sighting, frame: Frame
+        self, appearance: Appearance, recogniser: Recogniser, threshold: float, last: Pose, speed: float
     ) -> None:
-        """``last`` is where the target was held, and ``first`` what was seen there once it no longer was."""
+        """``last`` is where the target was held, and ``speed`` its pixels a frame."""
         self._appearance = appearance
-        self.recogniser = recogniser
+        self._recogniser = recogniser
         self._threshold = threshold
-        self._clutter = recogniser.evidence(frame, [first.pose])[0] + _IDENTITY * math.log(first.verdict.identity)
-        self._bar = _BAR + _STRICTNESS * (threshold - 0.5)
+        self._speed = speed
         self._search = Search(appearance, recogniser, last)
         self._suspects: list[_Candidate] = []
-        self._appeals = 0
-        self._settled = -math.inf
-        self.guess = last
-        self._doubt(first)
+        self._frames = self._appeals = 0
+        self._clutter = self._settled = -math.inf
+        self._last = self.guess = last
+        self.score = 0.0
+
+    def begin(self, frame: Frame, sighting: Sighting) -> None:
+        """Note what was seen in the target's place once it was gone: a return must stand out from that."""
+        self._clutter = self._weighed(frame, [sighting])[0].evidence
+        self._doubt(sighting)
 
     def step(self, frame: Frame) -> Steps[Sighting | None]:
         """The target, if this frame settles where it is."""
-        near, best = yield from self._round(frame, None)
-        continuous = self._threshold + _CONTINUOUS * (1 - self._threshold)
-        if near.sighting.verdict.continuity >= continuous and near.surplus > -_LENIENCE:
+        near, proven = yield from self._round(frame, [])
+        continuity = near.sighting.verdict.continuity
+        if continuity >= self._threshold + _CONTINUOUS * (1 - self._threshold) and near.surplus > -_LENIENCE:
             return self._settle(near)
-        if best and best.proof >= _PROOF:
-            return self._settle(best)
+        if proven:
+            return self._settle(proven)
+        rate = _CLUTTER_RISE if near.evidence > self._clutter else _CLUTTER_FALL
+        self._clutter += rate * (near.evidence - self._clutter)
+        if near.surplus > 0 or continuity >= _TRAILING * self._threshold:
+            self.guess = self.guess._replace(x=near.sighting.pose.x, y=near.sighting.pose.y)
         self._doubt(near.sighting)
-        self._clutter += (_RISE if near.evidence > self._clutter else _FALL) * (near.evidence - self._clutter)
-        if near.surplus > -_TRAIL:
-            self.guess = self.guess._replace(x=near.pose.x, y=near.pose.y)
         return None
 
     @property
@@ -93,62 +100,62 @@ class Recovery:
     def appeal(self, frame: Frame, held: Pose) -> Steps[Sighting | None]:
         """Search on after settling, for something clearly better than that was."""
         self._appeals -= 1
-        _, best = yield from self._round(frame, held)
-        return self._settle(best) if best and best.proof >= _APPEAL_PROOF else None
+        _, proven = yield from self._round(frame, [held])
+        return self._settle(proven) if proven else None
 
-    def _round(self, frame: Frame, held: Pose | None) -> Steps[tuple[_Candidate, _Candidate | None]]:
-        """The candidate at the guess, and the best of all but ``held``."""
-        places = [self.guess, *(s.pose for s in self._suspects if not beside(self.guess, s.pose, 0.5) or s.pose.width != self.guess.width)]
-        count = 1 + _LOOKS - len(places)
-        places += self._search.propose(frame, count, self.guess, [*places, *([held] if held else [])])
+    def _round(self, frame: Frame, held: list[Pose]) -> Steps[tuple[_Candidate, _Candidate | None]]:
+        """The candidate at the guess, and the best of those not ``held`` if its proof is complete."""
+        self._frames += 1
+        places = [self.guess]
+        places += [s.sighting.pose for s in self._suspects if not beside(self.guess, s.sighting.pose, 0.5)]
+        places += self._search.propose(frame, _LOOKS - len(places), self.guess, places + held)
         sightings = []
         for place in places:
             sightings.append((yield from self._appearance.look(frame, place)))
         candidates = self._weighed(frame, sightings)
-        near = candidates[0]
-        others = [c for c in candidates if not (held and beside(held, c.pose))]
-        others.sort(key=lambda c: -c.surplus)
-        if others and others[0].surplus > -_SUSPICION:
-            best = others[0]
-            before = best.sighting.verdict.identity
-            yield from self._appearance.consult(frame, best.sighting)
-            change = _ASSIST * math.log(best.sighting.verdict.identity / before)
-            best.evidence += change
-            best.surplus += change
-        suspects: list[_Candidate] = []
-        for c in others:
-            if c.surplus > -_SUSPICION and not any(beside(s.pose, c.pose, 0.5) for s in suspects):
-                earlier = max((s.proof for s in self._suspects if beside(s.pose, c.pose)), default=0.0)
-                c.proof = max(earlier + c.surplus, 0.0)
-                suspects.append(c)
-        self._suspects = suspects[:_SUSPECTS]
-        return near, suspects[0] if suspects and suspects[0].surplus > 0 else None
+        ranked = sorted(
+            (c for c in candidates if not any(beside(pose, c.sighting.pose) for pose in held)),
+            key=lambda candidate: -candidate.surplus,
+        )
+        if ranked and ranked[0].surplus > -_SUSPICION:
+            before = ranked[0].sighting.verdict.identity
+            yield from self._appearance.consult(frame, ranked[0].sighting)
+            ranked[0].recognition += (_ASSIST - _IDENTITY) * math.log(ranked[0].sighting.verdict.identity / before)
+        self._suspects = self._carried_on(ranked)
+        proven = (s for s in self._suspects[:1] if s.surplus > 0 and s.proof >= _PROOF)
+        return candidates[0], next(proven, None)
 
     def _weighed(self, frame: Frame, sightings: list[Sighting]) -> list[_Candidate]:
-        guess, candidates = self.guess, []
-        for sighting, evidence in zip(sightings, self.recogniser.evidence(frame, [s.pose for s in sightings]), strict=True):
-            pose = sighting.pose
-            identity = _IDENTITY * math.log(sighting.verdict.identity)
-            area = math.dist(guess[:2], pose[:2]) ** 2 / (guess.width * guess.height * _NEAR**2)
-            bar = max(self._bar + min(_DISTANCE * math.log1p(area), _FARTHEST), self._settled + _APPEAL_MARGIN, min(self._clutter + _CLUTTER, self._bar + _CLUTTER_MOST))
-            evidence += identity - self._resizing(pose)
-            candidates.append(_Candidate(sighting, pose, evidence, evidence - bar))
-        return candidates
+        recognitions = self._recogniser.evidence(frame, [sighting.pose for sighting in sightings])
+        return [_Candidate(s, r, self._bar(s.pose)) for s, r in zip(sightings, recognitions, strict=True)]
 
-    def _resizing(self, pose: Pose) -> float:
-        return _RESIZE * math.log(pose.width / self.guess.width) ** 2
+    def _bar(self, pose: Pose) -> float:
+        """The area that could fool us grows with the square of the distance, and the bar with it."""
+        last = self._last
+        distance = min(math.dist(pose[:2], place[:2]) for place in (last, self.guess))
+        expected = _NEAR**2 * last.width * last.height + (self._speed * min(self._frames, _FLIGHT)) ** 2
+        far = min(_DISTANCE * math.log1p(distance**2 / expected), _MOST_FOR_DISTANCE)
+        least = _BAR + _STRICTNESS * (self._threshold - 0.5)
+        cluttered = min(self._clutter + _OVER_CLUTTER, least + _MOST_FOR_CLUTTER)
+        return max(least + far, cluttered, self._settled + _APPEAL_MARGIN)
+
+    def _carried_on(self, ranked: list[_Candidate]) -> list[_Candidate]:
+        """The best separate candidates, each with the proof of the suspect that was about there."""
+        suspects: list[_Candidate] = []
+        for candidate in ranked:
+            pose = candidate.sighting.pose
+            if candidate.surplus > -_SUSPICION and not any(beside(s.sighting.pose, pose, 0.5) for s in suspects):
+                earlier = max((s.proof for s in self._suspects if beside(s.sighting.pose, pose)), default=0.0)
+                candidate.proof = max(earlier + candidate.surplus, 0.0)
+                suspects.append(candidate)
+        return suspects[:_SUSPECTS]
 
     def _settle(self, candidate: _Candidate) -> Sighting:
-        sighting = candidate.sighting
-        self.score = max(sighting.verdict.identity, sighting.verdict.continuity, self._threshold)
-        self._settled = candidate.evidence
+        verdict = candidate.sighting.verdict
+        self.score = max(verdict.identity, verdict.continuity, self._threshold)
+        self._settled, self._suspects = candidate.evidence, []
         self._appeals = _APPEAL_FRAMES if candidate.evidence < _BEYOND_APPEAL else 0
-        self._suspects = []
-        if _TAKE:
-            sighting.pose = candidate.pose
-        return sighting
+        return candidate.sighting
 
     def _doubt(self, sighting: Sighting) -> None:
         self.score = min(sighting.verdict.continuity, sighting.verdict.identity, 0.99 * self._threshold)
-_ASSIST = 3.4
-_TAKE = 0

@@ -19,7 +19,7 @@ _SIZES = (1.0, 1.0, 0.8, 1.0, 1.0, 1.25)  # Of successive sweeps.
 _PHASES = ((0.0, 0.0), (0.4, 0.2), (-0.2, 0.4), (0.2, -0.4), (-0.4, -0.2))
 _SHORTLIST = 16
 _FAR = 0.0
-_SET_ASIDE = 6  # The latest proposals are not made again, so that a few decoys cannot take every turn.
+_SET_ASIDE = 3  # The latest proposals are not made again, so that a few decoys cannot take every turn.
 
 
 class Search:
