@@ -16,7 +16,7 @@ from cvcf.tracking.branch import Branch
 from cvcf.tracking.colour import Bins, ColourModel, colour_response
 from cvcf.tracking.confidence import Confidence, Cues, Evidence, Verdict
 from cvcf.tracking.cues import measure, sight
-from cvcf.tracking.portraits import colours, portrait, shapes
+from cvcf.tracking.review import Review
 from cvcf.tracking.scanning import VIEW, scan
 from cvcf.tracking.settings import Settings
 from cvcf.tracking.thumbnail import EXTENT, SIDE, Thumbnails
@@ -25,8 +25,6 @@ _MIN_REGION = 24.0  # Pixels.
 _MIN_PADDING = 1.6  # Along the long side of a very thin box.
 _PROBE = 1.2  # The factor on the size at which an assistant compares.
 _MAX_SLOPE = 0.3
-_SHARE = 0.5
-_UNCLEAR = (0.3, 0.8)
 
 
 @dataclass(slots=True)
@@ -63,7 +61,7 @@ class Appearance:
         self._colours = ColourModel(patch, main.coverage, main.grid, target, settings.colour_rate)
         self._thumbnails = Thumbnails(patch, main.coverage, target)
         self._confidence = Confidence(fourier.value_at(colour_response(self._colours.arrays, patch)[0], 0, 0))
-        self._held = ((patch, (0.0, 0.0)),) * 2  # The last two patches, and where the target was in them.
+        self._review = Review(patch, main.coverage, target)
         self._last_response: Spectrum = np.zeros((main.grid, main.grid // 2 + 1), np.complex64)
 
     def look(
@@ -79,10 +77,10 @@ class Appearance:
         if len(sizes) > 1:
             best = max(range(len(sizes)), key=lambda i: fourier.peak(responses[i])[0] * sizes[i][1])
         patch, response = patches[0][best], responses[best]
-        bins, by_colour, fused, offset, measured = sight(
+        bins, colours, fused, offset, measured = sight(
             patch, response, self._colours.arrays, self._settings.colour_weight, self._thumbnails.arrays
         )
-        sighting = Sighting(regions[best], patch, bins, by_colour, fused, {0: samples[best]}, {0: response})
+        sighting = Sighting(regions[best], patch, bins, colours, fused, {0: samples[best]}, {0: response})
         self._judge(sighting, offset, *measured)
         return sighting
 
@@ -98,19 +96,9 @@ class Appearance:
         if len(sighting.responses) > 1:
             self._measure(sighting, *fourier.peak(sighting.fused)[1:])
 
-    def continuity(self, sighting: Sighting) -> float:
-        """The verdict's. Where that is unclear, portraits of this place and the last two held have a say."""
-        if not _UNCLEAR[0] < sighting.verdict.continuity < _UNCLEAR[1]:
-            return sighting.verdict.continuity
-        pictures = []
-        for patch, (x, y) in (*self._held, (sighting.patch, sighting.offset)):
-            side = len(patch) / self._branches[0].coverage
-            middle, (across, down) = len(patch) / 2, self._padding
-            pictures.append(portrait(Frame(patch), Pose(middle + x * side, middle + y * side, side / across, side / down)))
-        portraits = np.array(pictures)
-        (last_colours, new_colours), (before, last, new) = colours(portraits[1:]), shapes(portraits)
-        alike, change = float(last_colours @ new_colours), float(last @ new - before @ last)
-        return min(self._confidence.reconsider(sighting.verdict, alike, change), _UNCLEAR[1])
+    def score(self, sighting: Sighting) -> float:
+        """The belief that a sighting is still what was held."""
+        return self._review.score(sighting.patch, sighting.offset, sighting.verdict)
 
     def resized(self, frame: Frame, sighting: Sighting) -> Steps[Pose]:
         """The sighting's pose, nudged toward the size that its assistants answer more strongly."""
@@ -133,7 +121,7 @@ class Appearance:
         tile = middle.scaled(VIEW * EXTENT / SIDE, VIEW * EXTENT / SIDE)
         models = (self._thumbnails.arrays, self._colours.arrays)
         points = np.array([place[:2] for place in avoid], np.float64).reshape(-1, 2)
-        found = scan(frame.patch(tile, VIEW), *models, tuple(tile), frame.size, points, count, _SHARE)
+        found = scan(frame.patch(tile, VIEW), *models, tuple(tile), frame.size, points, count)
         return [(likeness, Pose(x, y, *middle[2:])) for likeness, x, y in found.tolist()]
 
     def learn(self, sighting: Sighting) -> None:
@@ -143,7 +131,7 @@ class Appearance:
         self._colours.learn(sighting.bins, *sighting.offset)
         self._thumbnails.learn(sighting.pictures)
         self._confidence.learn(sighting.evidence, sighting.verdict)
-        self._held = (self._held[1], (sighting.patch, sighting.offset))
+        self._review.learn(sighting.patch, sighting.offset, sighting.verdict)
         self._last_response = sighting.fused
 
     def response_map(self) -> Floats:

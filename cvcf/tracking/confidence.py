@@ -3,8 +3,6 @@
 import math
 from typing import NamedTuple
 
-_P = 1
-_ODDS = 9.0
 _RATE = 0.03
 _DIP_RATE = 0.01
 _FLOOR = 0.01
@@ -61,7 +59,6 @@ class Confidence:
         self._usual_dip = 0.2
         self._strictness = _strictness(self._usual_dip, 0.0)
         self._frames = 0
-        self._last = 1.0
 
     def judge(self, evidence: Evidence) -> Verdict:
         sharpness, colour, thumbnail, surroundings, steadiness = map(
@@ -83,14 +80,8 @@ class Confidence:
         held, identity = min(max(held, structure), 1.0), max(identity, structure)
         return Verdict(held**self._strictness, min(identity, 1.0), 1 - held)
 
-    def reconsider(self, verdict: Verdict, colours: float, shapes: float) -> float:
-        """Continuity, given the colours' likeness to the last frame's and the rise in that of the shapes."""
-        odds = 7 * (verdict.continuity - _P * (self._last - .75)-.75) + 14 * verdict.identity + 8.5 * colours + 7 * shapes - _ODDS
-        return max(0.5 + odds / 20, 0.0)
-
     def learn(self, evidence: Evidence, verdict: Verdict) -> None:
         self._frames += 1
-        self._last = verdict.continuity
         self._usual_dip += max(_DIP_RATE, 1 / (self._frames + 2)) * (verdict.dip - self._usual_dip)
         self._strictness = _strictness(self._usual_dip, verdict.dip)
         self._usual = [

@@ -13,9 +13,7 @@ from cvcf.tracking.settings import Settings
 MIN_SIDE = 4.0  # Pixels.
 _MAX_SIDE = 1.2  # Frame sides.
 _DOUBT = 0.7  # An identity below this calls every assistant in.
-_SURVEY_INTERVAL = 12  # Frames.
-_PORTRAIT_INTERVAL = 4
-_RIVALS = 8
+_SPEED_RATE = 0.2
 
 
 class Loop:
@@ -25,16 +23,15 @@ class Loop:
         self._threshold = settings.loss_threshold
         self.appearance = Appearance(settings, frame, pose)
         self._scale = settings.scale.start(frame, pose)
-        self._gallery = Gallery(frame, pose)
+        self._gallery = Gallery(self.appearance, frame, pose)
         self._recovery: Recovery | None = None
         self._settled: Recovery | None = None  # The last one, while it is open to appeal.
         self._first = pose
         self._frame_size = frame.size
         self._frames = 0
-        self._speed = 0.0
+        self._speed = 0.0  # Pixels a frame.
         self.pose = pose
         self.score = 1.0
-        self._survey(frame)
 
     @property
     def found(self) -> bool:
@@ -64,27 +61,27 @@ class Loop:
         if not agreeing:
             self.appearance.trust(given)
         yield from self._accept(frame, max(agreeing, key=_identity, default=given))
+        if not agreeing:
+            self._gallery.add(frame, self.pose)
         self.score = 1.0
 
     def _follow(self, frame: Frame) -> Steps[None]:
         sighting = yield from self.appearance.look(frame, self.pose, self._scale.candidates())
         doubtful = min(sighting.verdict.identity, sighting.verdict.continuity) < _DOUBT
         yield from self.appearance.consult(frame, sighting, 0 if doubtful else self._frames)
-        self.score = self.appearance.continuity(sighting)
+        self.score = self.appearance.score(sighting)
         if self.score < self._threshold:
             self._lose(frame, sighting)
             return
-        if self._settled and self._settled.open_to_appeal:
+        if self._settled and not self._settled.open_to_appeal:
+            self._settled = None
+        if self._settled:
             sighting = (yield from self._settled.appeal(frame, sighting.pose)) or sighting
-        self._speed += 0.2 * (math.dist(self.pose[:2], sighting.pose[:2]) - self._speed)
+        self._speed += _SPEED_RATE * (math.dist(self.pose[:2], sighting.pose[:2]) - self._speed)
         yield from self._accept(frame, sighting)
-        if self._frames % _PORTRAIT_INTERVAL == 0:
-            self._gallery.add_target(frame, self.pose)
-        if self._frames % _SURVEY_INTERVAL == 0:
-            self._survey(frame)
 
     def _lose(self, frame: Frame, sighting: Sighting) -> None:
-        recogniser = self._gallery.train()
+        recogniser = self._gallery.recogniser()
         self._recovery = Recovery(self.appearance, recogniser, self._threshold, self.pose, self._speed)
         self._recovery.begin(frame, sighting)
 
@@ -93,11 +90,8 @@ class Loop:
         pose = (yield from self.appearance.resized(frame, sighting)) if self._scale.unsure else sighting.pose
         self.appearance.learn(sighting)
         self.pose = self._confined(self._scale.refine(frame, pose))
-
-    def _survey(self, frame: Frame) -> None:
-        """Note the likeliest look-alikes around the target."""
-        places = self.appearance.likely_places(frame, self.pose, _RIVALS, [self.pose])
-        self._gallery.add_rivals(frame, [place for _, place in places if not beside(self.pose, place)])
+        if self._threshold:
+            self._gallery.collect(frame, self.pose)
 
     def _follow_resize(self, frame: Frame) -> Steps[None]:
         """A frame of another size may be cropped or rescaled. It is cropped unless rescaled clearly fits."""

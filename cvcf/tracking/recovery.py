@@ -7,7 +7,7 @@ from cvcf.boxes import Pose, beside
 from cvcf.patches import Frame
 from cvcf.tracking.appearance import Appearance, Sighting
 from cvcf.tracking.batching import Steps
-from cvcf.tracking.gallery import Recogniser
+from cvcf.tracking.recogniser import Recogniser
 from cvcf.tracking.search import Search
 
 _LOOKS = 4  # Of the filter, in a frame.
@@ -21,7 +21,6 @@ _CLUTTER_FALL = 0.3
 _CLUTTER_RISE = 0.03  # Slow, since what raises the evidence there may be the target itself.
 # The rest are in units of evidence, which are log-odds.
 _IDENTITY = 3.4
-_ASSIST = 3.4
 _BAR = 2.0  # At the default loss threshold.
 _STRICTNESS = 8.0  # The bar's rise for each unit of that threshold.
 _DISTANCE, _MOST_FOR_DISTANCE = 2.5, 3.5
@@ -30,7 +29,7 @@ _PROOF = 3.0
 _SUSPICION = 2.0  # Short of the bar by less than this, a candidate is a suspect.
 _LENIENCE = 1.0  # For a candidate that continues what was held.
 _APPEAL_MARGIN = 1.0
-_BEYOND_APPEAL = 11.0
+_BEYOND_APPEAL = 9.0
 
 
 @dataclass(slots=True)
@@ -118,9 +117,7 @@ class Recovery:
             key=lambda candidate: -candidate.surplus,
         )
         if ranked and ranked[0].surplus > -_SUSPICION:
-            before = ranked[0].sighting.verdict.identity
             yield from self._appearance.consult(frame, ranked[0].sighting)
-            ranked[0].recognition += (_ASSIST - _IDENTITY) * math.log(ranked[0].sighting.verdict.identity / before)
         self._suspects = self._carried_on(ranked)
         proven = (s for s in self._suspects[:1] if s.surplus > 0 and s.proof >= _PROOF)
         return candidates[0], next(proven, None)

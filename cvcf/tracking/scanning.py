@@ -42,7 +42,7 @@ def _box_sums(values: Floats, side: int) -> Floats:
 
 
 @inlined
-def _likeness(view: Pixels, picture: Floats, table: Floats, share: float) -> Floats:
+def _likeness(view: Pixels, picture: Floats, table: Floats) -> Floats:
     """Up to 1, by a square's first pixel in the flattened view. The last SIDE - 1 columns are nonsense."""
     colours, planes = view.reshape(-1), np.empty((3, VIEW * VIEW), float32)
     for i in range(VIEW * VIEW):
@@ -63,7 +63,7 @@ def _likeness(view: Pixels, picture: Floats, table: Floats, share: float) -> Flo
     for i in range(likeness.size):
         spread = squares[i] - sums[i] * sums[i] / float32(picture.size)
         correlation = likeness[i] / np.sqrt((spread + floor) * power)
-        likeness[i] = float32(1 - share) * correlation + float32(share / _CORE**2) * likelihoods[i]
+        likeness[i] = (correlation + likelihoods[i] / float32(_CORE**2)) / float32(2)
     return likeness
 
 
@@ -74,8 +74,17 @@ def _strike_out(likeness: Floats, row: int, column: int) -> None:
             likeness[y * VIEW + x] = 0
 
 
+@inlined
+def _refined(likeness: Floats, at: int, step: int) -> float:
+    """How many steps from a maximum the parabola through it and its neighbours peaks."""
+    if at < step or at + step >= likeness.size or min(likeness[at - step], likeness[at + step]) <= 0:
+        return 0.0
+    before, top, after = likeness[at - step], likeness[at], likeness[at + step]
+    return (after - before) / (2 * (2 * top - before - after) + 1e-6)
+
+
 @compiled(
-    f"f8[:,::1](u1[:,:,::1], {THUMBNAILS}, {MODEL}, UniTuple(f8, 5), UniTuple(i8, 2), f8[:,::1], i8, f8)"
+    f"f8[:,::1](u1[:,:,::1], {THUMBNAILS}, {MODEL}, UniTuple(f8, 5), UniTuple(i8, 2), f8[:,::1], i8)"
 )
 def scan(
     view: Pixels,
@@ -85,13 +94,12 @@ def scan(
     frame_size: tuple[int, int],
     avoid: np.ndarray,
     count: int,
-    share: float,
 ) -> np.ndarray:
     """Rows of likeness, x and y: the best separate places in the frame, other than the points to ``avoid``.
 
     ``view`` shows the pose ``tile`` at the thumbnail's resolution.
     """
-    likeness = _likeness(view, thumbnails[0][0], colours[0], share)
+    likeness = _likeness(view, thumbnails[0][0], colours[0])
     middle_x, middle_y, width, height, angle = tile
     cos, sin, across, down = np.cos(angle), np.sin(angle), width / VIEW, height / VIEW
     left = middle_x - (cos * across - sin * down) * STRIDE / 2
@@ -114,7 +122,8 @@ def scan(
         places[k, 0] = likeness[row * VIEW + column]
         if places[k, 0] <= 0:
             return places[:k]
-        places[k, 1] = left + cos * across * column - sin * down * row
-        places[k, 2] = top + sin * across * column + cos * down * row
+        u = (column + _refined(likeness, row * VIEW + column, 1)) * across
+        v = (row + _refined(likeness, row * VIEW + column, VIEW)) * down
+        places[k, 1], places[k, 2] = left + cos * u - sin * v, top + sin * u + cos * v
         _strike_out(likeness, row, column)
     return places

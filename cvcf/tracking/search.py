@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from cvcf.boxes import Pose
 from cvcf.patches import Frame
 from cvcf.tracking.appearance import Appearance
-from cvcf.tracking.gallery import Recogniser
+from cvcf.tracking.recogniser import Recogniser
 from cvcf.tracking.scanning import STRIDE
 from cvcf.tracking.thumbnail import EXTENT, SIDE
 
@@ -18,7 +18,6 @@ _NEAR_EVERY = 6  # A target most often comes back near where it vanished, so tha
 _SIZES = (1.0, 1.0, 0.8, 1.0, 1.0, 1.25)  # Of successive sweeps.
 _PHASES = ((0.0, 0.0), (0.4, 0.2), (-0.2, 0.4), (0.2, -0.4), (-0.4, -0.2))
 _SHORTLIST = 16
-_FAR = 0.0
 _SET_ASIDE = 3  # The latest proposals are not made again, so that a few decoys cannot take every turn.
 
 
@@ -45,8 +44,7 @@ class Search:
             known = [*self._tried, *avoid, *(place for _, place in found)]
             found += self._appearance.likely_places(frame, middle, _SHORTLIST // 2, known)
         places = [place for _, place in sorted(found, reverse=True)[:_SHORTLIST]]
-        scores = [e - _FAR * math.log1p(math.dist(guess[:2], p[:2]) ** 2 / (guess.width * guess.height * 2.25)) for e, p in zip(self._recogniser.evidence(frame, places), places, strict=True)]
-        ranked = sorted(zip(scores, places, strict=True), reverse=True)
+        ranked = sorted(zip(self._recogniser.evidence(frame, places), places, strict=True), reverse=True)
         places = [place for _, place in ranked[:count]]
         self._tried.extend(places)
         if not places and self._tried:
