@@ -6,6 +6,7 @@ from cvcf.arrays import Pixels
 from cvcf.boxes import Pose, beside
 from cvcf.patches import Frame
 from cvcf.tracking.appearance import Appearance
+from cvcf.tracking.batching import Steps, run
 from cvcf.tracking.portraits import portrait
 from cvcf.tracking.recogniser import Recogniser
 
@@ -25,16 +26,16 @@ class Gallery:
         self._earlier: deque[Pixels] = deque(maxlen=_EARLIER)
         self._rivals: deque[tuple[Pose, Pixels]] = deque(maxlen=_RIVALS)
         self._frames = 0
-        self._survey(frame, pose)
+        run(self._survey(frame, pose))
 
-    def collect(self, frame: Frame, target: Pose) -> None:
+    def collect(self, frame: Frame, target: Pose) -> Steps[None]:
         self._frames += 1
         if self._frames % _EARLIER_EVERY == 0 and len(self._recent) == _RECENT:
             self._earlier.append(self._recent[0])
         if self._frames % _RECENT_EVERY == 0:
             self.add(frame, target)
         if self._frames % _SURVEY_EVERY == 0:
-            self._survey(frame, target)
+            yield from self._survey(frame, target)
 
     def add(self, frame: Frame, target: Pose) -> None:
         self._recent.append(portrait(frame, target))
@@ -42,7 +43,11 @@ class Gallery:
     def recogniser(self) -> Recogniser:
         return Recogniser([self._first, *self._earlier, *self._recent], self._rivals)
 
-    def _survey(self, frame: Frame, target: Pose) -> None:
-        for _, place in self._appearance.likely_places(frame, target, _RIVALS_A_SURVEY, [target]):
+    def _survey(self, frame: Frame, target: Pose) -> Steps[None]:
+        found = self._appearance.likely_places(frame, target, _RIVALS_A_SURVEY, [target])
+        places = [place for _, place in found]
+        if places:  # The likeliest is centred by the filter, as a candidate would be.
+            places[0] = (yield from self._appearance.look(frame, places[0])).pose
+        for place in places:
             if not beside(target, place):
                 self._rivals.append((place, portrait(frame, place)))

@@ -91,7 +91,7 @@ class Loop:
         self.appearance.learn(sighting)
         self.pose = self._confined(self._scale.refine(frame, pose))
         if self._threshold:
-            self._gallery.collect(frame, self.pose)
+            yield from self._gallery.collect(frame, self.pose)
 
     def _follow_resize(self, frame: Frame) -> Steps[None]:
         """A frame of another size may be cropped or rescaled. It is cropped unless rescaled clearly fits."""

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from cvcf.arrays import Floats, Pixels
 from cvcf.boxes import Pose
 from cvcf.patches import Frame
-from cvcf.products import product
+from cvcf.products import inner_products, product
 from cvcf.tracking.portraits import colours, portrait, shapes
 
 _RIDGE = 0.1
@@ -30,17 +30,16 @@ class Recogniser:
         self._targets = len(targets)
         self._rival_places = np.array([complex(place.x, place.y) for place, _ in rivals])
         labels = np.arange(len(portraits)) < len(targets)
-        histograms, vectors = colours(portraits), shapes(portraits)
-        self._colour_weights = product(_duals(histograms, histograms.T.copy(), labels)[None], histograms)[0]
-        self._shapes = vectors.T.copy()
-        self._shape_duals = _duals(vectors, self._shapes, labels)
+        histograms, self._shapes = colours(portraits), shapes(portraits)
+        self._colour_weights = product(_duals(histograms, labels)[None], histograms)[0]
+        self._shape_duals = _duals(self._shapes, labels)
 
     def evidence(self, frame: Frame, places: Sequence[Pose]) -> list[float]:
         """For each place, the log-odds that it shows the target, up to a constant."""
         if not places:
             return []
         portraits = np.array([portrait(frame, place) for place in places])
-        likeness = product(shapes(portraits), self._shapes)
+        likeness = inner_products(shapes(portraits), self._shapes)
         own, rivals = likeness[:, : self._targets].max(axis=1), likeness[:, self._targets :]
         margin = own - rivals.max(axis=1, initial=_ANYTHING)
         x, y, width, height, _ = np.array(places).T[:, :, None]
@@ -54,6 +53,6 @@ class Recogniser:
         ).tolist()
 
 
-def _duals(vectors: Floats, transposed: Floats, labels: NDArray[np.bool_]) -> Floats:
-    kernel = product(vectors, transposed) + _RIDGE * np.eye(len(vectors))
+def _duals(vectors: Floats, labels: NDArray[np.bool_]) -> Floats:
+    kernel = inner_products(vectors, vectors) + _RIDGE * np.eye(len(vectors))
     return np.linalg.solve(kernel, labels).astype(np.float32)

@@ -26,6 +26,7 @@ _STRICTNESS = 8.0  # The bar's rise for each unit of that threshold.
 _DISTANCE, _MOST_FOR_DISTANCE = 2.5, 3.5
 _OVER_CLUTTER, _MOST_FOR_CLUTTER = 2.0, 3.0
 _PROOF = 3.0
+_HOPE = 1.0  # Farther short than this of the lowest bar, a proposal is not worth the filter's look.
 _SUSPICION = 2.0  # Short of the bar by less than this, a candidate is a suspect.
 _LENIENCE = 1.0  # For a candidate that continues what was held.
 _APPEAL_MARGIN = 1.0
@@ -63,6 +64,7 @@ class Recovery:
         self._appearance = appearance
         self._recogniser = recogniser
         self._threshold = threshold
+        self._lowest_bar = _BAR + _STRICTNESS * (threshold - 0.5)
         self._speed = speed
         self._search = Search(appearance, recogniser, last)
         self._suspects: list[_Candidate] = []
@@ -78,10 +80,10 @@ class Recovery:
 
     def step(self, frame: Frame) -> Steps[Sighting | None]:
         """The target, if this frame settles where it is."""
-        near, proven = yield from self._round(frame, [])
+        (near, *_), proven = yield from self._round(frame, [])
         continuity = near.sighting.verdict.continuity
         if continuity >= self._threshold + _CONTINUOUS * (1 - self._threshold) and near.surplus > -_LENIENCE:
-            return self._settle(near)
+            return self._settle(near, final=True)
         if proven:
             return self._settle(proven)
         rate = _CLUTTER_RISE if near.evidence > self._clutter else _CLUTTER_FALL
@@ -102,12 +104,12 @@ class Recovery:
         _, proven = yield from self._round(frame, [held])
         return self._settle(proven) if proven else None
 
-    def _round(self, frame: Frame, held: list[Pose]) -> Steps[tuple[_Candidate, _Candidate | None]]:
-        """The candidate at the guess, and the best of those not ``held`` if its proof is complete."""
+    def _round(self, frame: Frame, held: list[Pose]) -> Steps[tuple[list[_Candidate], _Candidate | None]]:
+        """The candidates, first that at the guess, and the best of those not ``held`` if its proof is complete."""
         self._frames += 1
-        places = [self.guess]
+        places = [] if held and beside(held[0], self.guess) else [self.guess]
         places += [s.sighting.pose for s in self._suspects if not beside(self.guess, s.sighting.pose, 0.5)]
-        places += self._search.propose(frame, _LOOKS - len(places), self.guess, places + held)
+        places += self._search.propose(frame, _LOOKS - len(places), self.guess, places + held, max(self._settled, self._lowest_bar) - _HOPE)
         sightings = []
         for place in places:
             sightings.append((yield from self._appearance.look(frame, place)))
@@ -120,7 +122,7 @@ class Recovery:
             yield from self._appearance.consult(frame, ranked[0].sighting)
         self._suspects = self._carried_on(ranked)
         proven = (s for s in self._suspects[:1] if s.surplus > 0 and s.proof >= _PROOF)
-        return candidates[0], next(proven, None)
+        return candidates, next(proven, None)
 
     def _weighed(self, frame: Frame, sightings: list[Sighting]) -> list[_Candidate]:
         recognitions = self._recogniser.evidence(frame, [sighting.pose for sighting in sightings])
@@ -132,9 +134,8 @@ class Recovery:
         distance = min(math.dist(pose[:2], place[:2]) for place in (last, self.guess))
         expected = _NEAR**2 * last.width * last.height + (self._speed * min(self._frames, _FLIGHT)) ** 2
         far = min(_DISTANCE * math.log1p(distance**2 / expected), _MOST_FOR_DISTANCE)
-        least = _BAR + _STRICTNESS * (self._threshold - 0.5)
-        cluttered = min(self._clutter + _OVER_CLUTTER, least + _MOST_FOR_CLUTTER)
-        return max(least + far, cluttered, self._settled + _APPEAL_MARGIN)
+        cluttered = min(self._clutter + _OVER_CLUTTER, self._lowest_bar + _MOST_FOR_CLUTTER)
+        return max(self._lowest_bar + far, cluttered, self._settled + _APPEAL_MARGIN)
 
     def _carried_on(self, ranked: list[_Candidate]) -> list[_Candidate]:
         """The best separate candidates, each with the proof of the suspect that was about there."""
@@ -147,11 +148,11 @@ class Recovery:
                 suspects.append(candidate)
         return suspects[:_SUSPECTS]
 
-    def _settle(self, candidate: _Candidate) -> Sighting:
+    def _settle(self, candidate: _Candidate, *, final: bool = False) -> Sighting:
         verdict = candidate.sighting.verdict
         self.score = max(verdict.identity, verdict.continuity, self._threshold)
         self._settled, self._suspects = candidate.evidence, []
-        self._appeals = _APPEAL_FRAMES if candidate.evidence < _BEYOND_APPEAL else 0
+        self._appeals = 0 if final or candidate.evidence >= _BEYOND_APPEAL else _APPEAL_FRAMES
         return candidate.sighting
 
     def _doubt(self, sighting: Sighting) -> None:

@@ -30,12 +30,13 @@ class Search:
         self._origin = self._size = origin
         self._scans = self._sweeps = 0
         self._tiles = np.empty(0, np.complex128)
+        self._sweep_length = _TILES
         self._tried: deque[Pose] = deque(maxlen=_SET_ASIDE)
 
-    def propose(self, frame: Frame, count: int, guess: Pose, avoid: list[Pose]) -> list[Pose]:
+    def propose(self, frame: Frame, count: int, guess: Pose, avoid: list[Pose], least: float) -> list[Pose]:
         """The places in the next tiles that the thumbnail shortlists and the recogniser likes best."""
         found: list[tuple[float, Pose]] = []
-        for _ in range(_TILES):
+        for _ in range(min(_TILES, self._sweep_length)):
             middle = guess if self._scans % _NEAR_EVERY == 0 else self._next_tile(frame)
             # Each scan samples at another phase: half a thumbnail pixel can hide a finely patterned target.
             across, down = _PHASES[self._scans % len(_PHASES)]
@@ -45,7 +46,7 @@ class Search:
             found += self._appearance.likely_places(frame, middle, _SHORTLIST // 2, known)
         places = [place for _, place in sorted(found, reverse=True)[:_SHORTLIST]]
         ranked = sorted(zip(self._recogniser.evidence(frame, places), places, strict=True), reverse=True)
-        places = [place for _, place in ranked[:count]]
+        places = [place for evidence, place in ranked[:count] if evidence > least]
         self._tried.extend(places)
         if not places and self._tried:
             self._tried.popleft()
@@ -57,6 +58,7 @@ class Search:
             self._size = self._origin.scaled(size, size)
             self._tiles = _tiles(self._size, STRIDE * EXTENT / SIDE, frame.size)
             self._sweeps += 1
+            self._sweep_length = self._tiles.size
         centre, self._tiles = complex(self._tiles[0]), self._tiles[1:]
         return self._size._replace(x=centre.real, y=centre.imag)
 
