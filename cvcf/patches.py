@@ -5,10 +5,11 @@ from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from cvcf.arrays import Pixels
 from cvcf.boxes import Pose
-from cvcf.resampling import ALIASING_STEP, resample
+from cvcf.resampling import ALIASING_STEP, affine_map, resample, resample_each
 
 MAX_FRAME_SIDE = 32_000  # OpenCV's warps index pixels with 16-bit integers.
 
@@ -51,13 +52,24 @@ class Frame:
         if max(image.shape) > MAX_FRAME_SIDE:
             raise ValueError(f"image may be at most {MAX_FRAME_SIDE} pixels a side; got shape {image.shape}")
         self._image = image if image.ndim == 3 else image[:, :, None]
+        self._eight_bits = image.dtype == np.uint8
         self.size = (image.shape[1], image.shape[0])
         self.levels = levels if levels and levels.dtype == image.dtype else _measure_levels(image)
 
-    def patch(self, region: Pose, side: int) -> Pixels:
-        """The region resampled to (side, side, 3). Beyond the frame, its border repeats."""
-        if self._image.dtype == np.uint8:
-            return resample(self._image, _to_frame(region, side), side)
+    def patch(self, pose: Pose, side: int, zoom: float = 1.0) -> Pixels:
+        """A pose, ``zoom`` times as large, resampled to (side, side, 3). Beyond the frame, its border repeats."""
+        if self._eight_bits:
+            return resample(self._image, *pose, zoom, side)
+        return self._converted(pose.scaled(zoom, zoom), side)
+
+    def patches(self, poses: NDArray[np.float64], side: int, zoom: float) -> Pixels:
+        """``patch`` of each row."""
+        if self._eight_bits:
+            return resample_each(self._image, poses, zoom, side)
+        patches = [self.patch(Pose(*row), side, zoom) for row in poses.tolist()]
+        return np.array(patches, np.uint8).reshape(-1, side, side, 3)
+
+    def _converted(self, region: Pose, side: int) -> Pixels:
         if region.width * region.height <= (ALIASING_STEP * side) ** 2:
             patch = self._warp(region, side, cv2.INTER_LINEAR)
         else:  # The mean of four scattered pixels: the cost is the same however large the region is.
@@ -80,17 +92,9 @@ class Frame:
         source = self._image[top:bottom, left:right]
         if source.dtype not in _WARPABLE:
             source = source.astype(np.float32)
-        to_frame = np.array(_to_frame(Pose(x - left, y - top, width, height, angle), side))
+        to_frame = np.array(affine_map(x - left, y - top, width, height, angle, side))
         flags = interpolation | cv2.WARP_INVERSE_MAP
         return cv2.warpAffine(source, to_frame, (side, side), None, flags, cv2.BORDER_REPLICATE)
-
-
-def _to_frame(region: Pose, side: int) -> tuple[tuple[float, float, float], tuple[float, float, float]]:
-    """The affine map from a patch's pixel indices to the frame's."""
-    x, y, width, height, angle = region
-    cos, sin, middle = math.cos(angle) / side, math.sin(angle) / side, (side - 1) / 2
-    a, b, c, d = width * cos, -height * sin, width * sin, height * cos
-    return (a, b, x - 0.5 - (a + b) * middle), (c, d, y - 0.5 - (c + d) * middle)
 
 
 def _span(centre: float, extent: float, limit: int) -> tuple[int, int]:

@@ -14,6 +14,7 @@ from cvcf.compiled import compiled, inlined
 
 ALIASING_STEP = 2.2  # Image pixels per patch pixel beyond which bilinear sampling skips too much.
 _RUN = 512  # Pixels that go through the three passes together, within the first-level cache.
+_IMAGE = "Array(u1, 3, 'A', readonly=True)"
 
 Places = NDArray[np.int32]
 
@@ -104,12 +105,23 @@ def _blend(words: NDArray[np.uint32], shares: Floats, out: Pixels) -> None:
             out[3 * i + channel] = int32(upper + shares[_RUN + i] * (lower - upper) + float32(0.5))
 
 
-@compiled("u1[:,:,::1](Array(u1, 3, 'A', readonly=True), UniTuple(UniTuple(f8, 3), 2), i8)")
-def resample(image: Pixels, to_image: tuple[tuple[float, ...], ...], side: int) -> Pixels:
-    """A BGR patch of a gray, BGR or BGRA image, whose border repeats. ``to_image`` is an affine map.
+@compiled("UniTuple(UniTuple(f8, 3), 2)(f8, f8, f8, f8, f8, i8)", brief=True)
+def affine_map(x: float, y: float, width: float, height: float, angle: float, side: int) -> Any:
+    """From the pixel indices of a pose's patch to the image's."""
+    cos, sin, middle = np.cos(angle) / side, np.sin(angle) / side, (side - 1) / 2
+    a, b, c, d = width * cos, -height * sin, width * sin, height * cos
+    return (a, b, x - 0.5 - (a + b) * middle), (c, d, y - 0.5 - (c + d) * middle)
+
+
+@compiled(f"u1[:,:,::1]({_IMAGE}, f8, f8, f8, f8, f8, f8, i8)")
+def resample(
+    image: Pixels, x: float, y: float, width: float, height: float, angle: float, zoom: float, side: int
+) -> Pixels:
+    """A pose, ``zoom`` times as large, as a BGR patch of a gray, BGR or BGRA image whose border repeats.
 
     It is bilinear or, along an axis that shrinks much, the mean of two pixels half a step apart.
     """
+    to_image = affine_map(x, y, zoom * width, zoom * height, angle, side)
     columns, rows = np.empty(2 * _RUN, int32), np.empty(2 * _RUN, int32)
     shares, words = np.empty(2 * _RUN, float32), np.empty(4 * _RUN, uint32)
     patch = np.empty(3 * (side * side + _RUN), uint8)
@@ -119,3 +131,14 @@ def resample(image: Pixels, to_image: tuple[tuple[float, ...], ...], side: int) 
         _gather(image, columns, rows, words)
         _blend(words, shares, patch[3 * start :])
     return patch[: 3 * side * side].reshape(side, side, 3)
+
+
+@compiled(f"u1[:,:,:,::1]({_IMAGE}, f8[:,::1], f8, i8)")
+def resample_each(image: Pixels, poses: NDArray[np.float64], zoom: float, side: int) -> Pixels:
+    patches = np.empty((len(poses), side, side, 3), uint8)
+    for n in range(len(poses)):
+        x, y, width, height, angle = poses[n]
+        values, out = resample(image, x, y, width, height, angle, zoom, side).reshape(-1), patches[n].reshape(-1)
+        for i in range(values.size):
+            out[i] = values[i]
+    return patches

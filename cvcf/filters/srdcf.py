@@ -2,14 +2,16 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from cvcf import transforms
 from cvcf.arrays import Floats, Spectrum
-from cvcf.filters import normal_equations
+from cvcf.compiled import compiled
 from cvcf.filters.base import FilterSettings
 from cvcf.filters.linear import correlate
+from cvcf.filters.normal_equations import blend, conjugate_gradients, gauss_seidel, join
 from cvcf.filters.penalty import sparse_penalty, spatial_weights
 from cvcf.settings import choice, number
 
@@ -52,31 +54,29 @@ class SrdcfFilter:
                 "lower the features' components or patch_size"
             )
         self._settings = settings
-        self._label = label
-        self._penalty = sparse_penalty(
+        penalty = sparse_penalty(
             spatial_weights(side, target, settings.penalty_floor, settings.penalty_edge, settings.harmonics)
         )
-        self._matrix = np.zeros((channels, channels, label.size), np.float32)
-        self._rhs = np.zeros((channels, 2, label.size), np.float32)
-        self._solution = np.zeros_like(self._rhs)
+        matrix = np.zeros((channels, channels, label.size), np.float32)
+        rhs = np.zeros((channels, 2, label.size), np.float32)
+        self._spectrum = np.zeros_like(sample)
+        self._system = (matrix, rhs, np.zeros_like(rhs), label, self._spectrum, tuple(penalty), settings.solver == "cg")
         self._pending = np.zeros_like(sample)
         self._pending_count = 0
-        self._spectrum = np.zeros_like(sample)
-        self._solve(sample, 1.0, settings.first_iterations)
+        self.include(sample, 1.0)
 
     def learn(self, sample: Spectrum) -> None:
         settings = self._settings
-        self._pending += sample
-        self._pending_count += 1
-        if self._pending_count == settings.train_interval:
+        self._pending_count = (self._pending_count + 1) % settings.train_interval
+        if self._pending_count:
+            _add(self._pending, sample)
+        else:
             rate = 1 - (1 - settings.learning_rate) ** settings.train_interval
-            self._pending *= 1 / settings.train_interval
-            self._solve(self._pending, rate, settings.iterations)
-            self._pending.fill(0)
-            self._pending_count = 0
+            _train(*self._system, sample, self._pending, settings.train_interval, rate, settings.iterations)
 
     def include(self, sample: Spectrum, share: float) -> None:
-        self._solve(sample, share, math.ceil(share * self._settings.first_iterations))
+        iterations = math.ceil(share * self._settings.first_iterations)
+        _train(*self._system, sample, np.zeros_like(sample), 1, share, iterations)
 
     def maps(self) -> Floats:
         return np.fft.fftshift(transforms.inverse(self._spectrum), axes=(1, 2))
@@ -84,12 +84,31 @@ class SrdcfFilter:
     def respond(self, samples: Spectrum) -> Spectrum:
         return correlate(samples, self._spectrum)
 
-    def _solve(self, sample: Spectrum, rate: float, iterations: int) -> None:
-        normal_equations.blend(self._matrix, self._rhs, sample, self._label, rate)
-        solve = (
-            normal_equations.conjugate_gradients
-            if self._settings.solver == "cg"
-            else normal_equations.gauss_seidel
-        )
-        solve(self._matrix, self._rhs, self._solution, *self._penalty, len(self._label), iterations)
-        normal_equations.join(self._solution, self._spectrum)
+
+@compiled("void(c8[:,:,::1], c8[:,:,::1])")
+def _add(total: Spectrum, sample: Spectrum) -> None:
+    sums, values = total.reshape(-1).view(np.float32), sample.reshape(-1).view(np.float32)
+    for i in range(sums.size):
+        sums[i] += values[i]
+
+
+@compiled(
+    "void(f4[:,:,::1], f4[:,:,::1], f4[:,:,::1], c8[:,::1], c8[:,:,::1],"
+    "Tuple((u4[::1], f4[::1], i8[::1], f4[::1], i8)), b1, c8[:,:,::1], c8[:,:,::1], i8, f4, i8)"
+)
+def _train(
+    matrix: Floats, rhs: Floats, solution: Floats, label: Spectrum, spectrum: Spectrum, penalty: Any, cg: bool,
+    sample: Spectrum, pending: Spectrum, count: int, rate: float, iterations: int,
+) -> None:  # fmt: skip
+    """Learn the mean of ``count`` samples: this one, and those summed in ``pending``, which is cleared."""
+    _add(pending, sample)
+    parts = pending.reshape(-1).view(np.float32)
+    parts *= np.float32(1 / count)
+    blend(matrix, rhs, pending, label, rate)
+    parts[:] = 0
+    sources, signs, offsets, taps, pitch = penalty
+    if cg:
+        conjugate_gradients(matrix, rhs, solution, sources, signs, offsets, taps, pitch, len(label), iterations) 
+    else:
+        gauss_seidel(matrix, rhs, solution, sources, signs, offsets, taps, pitch, len(label), iterations)
+    join(solution, spectrum)

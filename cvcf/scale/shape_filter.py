@@ -73,7 +73,7 @@ class ShapeEstimator(ScaleEstimator):
 
 
 def _view(frame: Frame, pose: Pose) -> Pixels:
-    return frame.patch(pose.scaled(_VIEW_EXTENT, _VIEW_EXTENT), _VIEW_SIDE)
+    return frame.patch(pose, _VIEW_SIDE, _VIEW_EXTENT)
 
 
 def _warps(factors: NDArray[np.complex128], aspect: float) -> Warps:

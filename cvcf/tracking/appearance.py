@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -13,13 +13,13 @@ from cvcf.filters import fourier
 from cvcf.patches import Frame
 from cvcf.tracking.batching import Steps
 from cvcf.tracking.branch import Branch
-from cvcf.tracking.colour import Bins, ColourModel, colour_response
-from cvcf.tracking.confidence import Confidence, Cues, Evidence, Verdict
-from cvcf.tracking.cues import measure, sight
+from cvcf.tracking.colour import Bins, colour_response, first_colours
+from cvcf.tracking.confidence import Confidence, Cues, Verdict
+from cvcf.tracking.cues import absorb, measure, sight
 from cvcf.tracking.review import Review
 from cvcf.tracking.scanning import VIEW, scan
 from cvcf.tracking.settings import Settings
-from cvcf.tracking.thumbnail import EXTENT, SIDE, Thumbnails
+from cvcf.tracking.thumbnail import EXTENT, SIDE, first_thumbnails
 
 _MIN_REGION = 24.0  # Pixels.
 _MIN_PADDING = 1.6  # Along the long side of a very thin box.
@@ -38,11 +38,13 @@ class Sighting:
     fused: Spectrum
     samples: dict[int, Spectrum]
     responses: dict[int, Spectrum]
-    offset: tuple[float, float] = field(init=False)
-    pose: Pose = field(init=False)
-    pictures: Floats = field(init=False)
-    evidence: Evidence = field(init=False)
-    verdict: Verdict = field(init=False)
+    heights: dict[int, float]
+    """Of the assistants' responses."""
+    offset: tuple[float, float]
+    pose: Pose
+    pictures: Floats
+    cues: tuple[float, ...]
+    verdict: Verdict
 
 
 class Appearance:
@@ -58,9 +60,9 @@ class Appearance:
         self._branches = [Branch(part, frame, region, target) for part in settings.branches]
         main = self._branches[0]
         patch = main.crop(frame, [region])[0][0]
-        self._colours = ColourModel(patch, main.coverage, main.grid, target, settings.colour_rate)
-        self._thumbnails = Thumbnails(patch, main.coverage, target)
-        self._confidence = Confidence(fourier.value_at(colour_response(self._colours.arrays, patch)[0], 0, 0))
+        self._colours = first_colours(patch, main.coverage, main.grid, target, settings.colour_rate)
+        self._thumbnails = first_thumbnails(patch, main.coverage, target)
+        self._confidence = Confidence(fourier.value_at(colour_response(self._colours, patch)[0], 0, 0))
         self._review = Review(patch, main.coverage, target)
         self._last_response: Spectrum = np.zeros((main.grid, main.grid // 2 + 1), np.complex64)
 
@@ -76,13 +78,14 @@ class Appearance:
         best = 0
         if len(sizes) > 1:
             best = max(range(len(sizes)), key=lambda i: fourier.peak(responses[i])[0] * sizes[i][1])
-        patch, response = patches[0][best], responses[best]
-        bins, colours, fused, offset, measured = sight(
-            patch, response, self._colours.arrays, self._settings.colour_weight, self._thumbnails.arrays
+        region, patch, response = regions[best], patches[0][best], responses[best]
+        bins, colours, fused, offset, pictures, cues, verdict = sight(
+            patch, response, self._colours, self._settings.colour_weight, self._thumbnails, self._confidence.usual
         )
-        sighting = Sighting(regions[best], patch, bins, colours, fused, {0: samples[best]}, {0: response})
-        self._judge(sighting, offset, *measured)
-        return sighting
+        return Sighting(
+            region, patch, bins, colours, fused, {0: samples[best]}, {0: response}, {},
+            offset, self._pose(region, *offset), pictures, cues, Verdict(*verdict),
+        )  # fmt: skip
 
     def consult(self, frame: Frame, sighting: Sighting, frame_number: int = 0) -> Steps[None]:
         """Let the assistants that are due on this frame amend a sighting. On frame 0 all are."""
@@ -109,29 +112,29 @@ class Appearance:
                 regions = [region.scaled(zoom, zoom) for zoom in (_PROBE, 1 / _PROBE)]
                 samples = yield from branch.describe(branch.crop(frame, regions))
                 larger, smaller = (fourier.value_at(r, 0, 0) for r in branch.filter.respond(samples))
-                slope = (larger - smaller) / max(sighting.evidence.responses[index], 0.05)
+                slope = (larger - smaller) / max(sighting.heights[index], 0.05)
                 zoom = math.exp(assistant.size_gain * min(max(slope, -_MAX_SLOPE), _MAX_SLOPE))
                 pose = pose.scaled(zoom, zoom)
         return pose
 
-    def likely_places(
-        self, frame: Frame, middle: Pose, count: int, avoid: Sequence[Pose]
-    ) -> list[tuple[float, Pose]]:
-        """The best separate places in the tile around a pose, each with a rough likeness."""
+    def likely_places(self, frame: Frame, middle: Pose, count: int, avoid: Sequence[Sequence[float]]) -> list[list[float]]:
+        """The best separate places in the tile around a pose, each as x, y and a rough likeness."""
         tile = middle.scaled(VIEW * EXTENT / SIDE, VIEW * EXTENT / SIDE)
-        models = (self._thumbnails.arrays, self._colours.arrays)
-        points = np.array([place[:2] for place in avoid], np.float64).reshape(-1, 2)
-        found = scan(frame.patch(tile, VIEW), *models, tuple(tile), frame.size, points, count)
-        return [(likeness, Pose(x, y, *middle[2:])) for likeness, x, y in found.tolist()]
+        points = np.array([part for place in avoid for part in place[:2]], np.float64)
+        models = (self._thumbnails, self._colours)
+        return scan(frame.patch(tile, VIEW), *models, tuple(tile), frame.size, points, count).tolist()
 
     def learn(self, sighting: Sighting) -> None:
         """Train on the samples that found the target, shifted onto it: features are computed once a frame."""
+        models = (self._colours, self._thumbnails, self._review.arrays)
         for index, sample in sighting.samples.items():
-            self._branches[index].filter.learn(fourier.recentred(sample, *sighting.offset))
-        self._colours.learn(sighting.bins, *sighting.offset)
-        self._thumbnails.learn(sighting.pictures)
-        self._confidence.learn(sighting.evidence, sighting.verdict)
-        self._review.learn(sighting.patch, sighting.offset, sighting.verdict)
+            self._branches[index].filter.learn(
+                fourier.recentred(sample, *sighting.offset)
+                if index
+                else absorb(sample, sighting.patch, sighting.bins, sighting.pictures, *sighting.offset, *models)
+            )
+        self._confidence.learn(sighting.cues, sighting.heights, sighting.verdict)
+        self._review.last_continuity = sighting.verdict.continuity
         self._last_response = sighting.fused
 
     def response_map(self) -> Floats:
@@ -143,25 +146,14 @@ class Appearance:
     def trust(self, sighting: Sighting) -> None:
         """Take the region's centre for the target, and however it looks there for usual."""
         self._measure(sighting, 0.0, 0.0)
-        self._confidence = Confidence(sighting.evidence.cues.colour)
+        self._confidence = Confidence(Cues(*sighting.cues).colour)
 
     def _measure(self, sighting: Sighting, x: float, y: float) -> None:
-        arrays = (sighting.patch, sighting.responses[0], sighting.colours, self._thumbnails.arrays)
-        self._judge(sighting, (x, y), *measure(*arrays, x, y))
+        arrays = (sighting.patch, sighting.responses[0], sighting.colours, self._thumbnails)
+        sighting.offset, sighting.pose = (x, y), self._pose(sighting.region, x, y)
+        sighting.pictures, sighting.cues = measure(*arrays, x, y)
+        sighting.heights = {i: fourier.value_at(r, x, y) for i, r in sighting.responses.items() if i}
+        sighting.verdict = self._confidence.judge(sighting.cues, sighting.heights)
 
-    def _judge(
-        self,
-        sighting: Sighting,
-        offset: tuple[float, float],
-        pictures: Floats,
-        height: float,
-        cues: tuple[float, ...],
-    ) -> None:
-        sighting.offset, sighting.pictures = offset, pictures
-        sighting.pose = sighting.region.moved(*offset).scaled(1 / self._padding[0], 1 / self._padding[1])
-        heights = {
-            index: fourier.value_at(response, *offset) if index else height
-            for index, response in sighting.responses.items()
-        }
-        sighting.evidence = Evidence(Cues(*cues), heights)
-        sighting.verdict = self._confidence.judge(sighting.evidence)
+    def _pose(self, region: Pose, x: float, y: float) -> Pose:
+        return region.moved(x, y).scaled(1 / self._padding[0], 1 / self._padding[1])

@@ -69,8 +69,7 @@ class Branch:
         """Each feature's patches of the regions."""
         patches = {}
         for side in set(self._sides):
-            share = side / self._pixels
-            batch = [frame.patch(region.scaled(share, share), side) for region in regions]
+            batch = [frame.patch(region, side, side / self._pixels) for region in regions]
             patches[side] = np.array(batch) if len(batch) > 1 else batch[0][None]
         return [patches[side] for side in self._sides]
 

@@ -14,33 +14,32 @@ _BINS = 16**3
 _INNER, _OUTER = 0.8, 2.2  # The target's core and its surroundings, in box sides.
 
 Bins = NDArray[np.uint16]
-MODEL = "Tuple((f4[::1], f4[:,::1], f4[:,::1]))"  # Numba's name for the type of ``ColourModel.arrays``.
+COLOURS = "Tuple((f4[::1], f4[:,::1], f4[:,::1], f4[:,::1], UniTuple(f8, 4)))"  # Numba's name for the next.
+# Likelihood by bin, both histograms, box means down and across; box sides, points a region, and the rate.
+Colours = tuple[Floats, Floats, Floats, Floats, tuple[float, float, float, float]]
 
 
-class ColourModel:
-    def __init__(
-        self, patch: Pixels, coverage: float, grid: int, target: tuple[float, float], rate: float
-    ) -> None:
-        """``coverage`` is the patch's side and ``target`` the box's size, in fractions of the region."""
-        self._rate = rate
-        self._points_per_region = POINTS / coverage
-        self._size = [side * self._points_per_region for side in target]
-        self._histograms = np.zeros((2, _BINS), np.float32)
-        self._likelihoods = np.zeros(_BINS, np.float32)
-        across, down = (self._averaging(grid, size) for size in self._size)
-        self.arrays = (self._likelihoods, down.astype(np.float32), across.T.astype(np.float32, order="C"))
-        bins = colour_response(self.arrays, patch)[1]
-        _learn(bins, self._histograms, self._likelihoods, 0.0, 0.0, *self._size, 1.0)
+def first_colours(patch: Pixels, coverage: float, grid: int, target: tuple[float, float], rate: float) -> Colours:
+    """``coverage`` is the patch's side and ``target`` the box's size, in fractions of the region."""
+    region = POINTS / coverage
+    width, height = target[0] * region, target[1] * region
+    model = (
+        np.zeros(_BINS, np.float32),
+        np.zeros((2, _BINS), np.float32),
+        _averaging(grid, region, height),
+        _averaging(grid, region, width).T.copy(),
+        (width, height, region, float(rate)),
+    )
+    learn_colours(model, colour_response(model, patch)[1], 0.0, 0.0, True)
+    return model
 
-    def learn(self, bins: Bins, x: float, y: float) -> None:
-        scale = self._points_per_region
-        _learn(bins, self._histograms, self._likelihoods, x * scale, y * scale, *self._size, self._rate)
 
-    def _averaging(self, grid: int, size: float) -> NDArray[np.float64]:
-        """(grid, POINTS): box means along one axis, fading toward the region's edge."""
-        centres = (np.arange(grid) / grid - 0.5) * self._points_per_region
-        distances = np.abs(np.arange(POINTS) - (POINTS - 1) / 2 - centres[:, None])
-        return np.clip(size / 2 + 0.5 - distances, 0, 1) * np.sqrt(hann(grid))[:, None] / max(size, 1)
+def _averaging(grid: int, region: float, size: float) -> Floats:
+    """(grid, POINTS): box means along one axis, fading toward the region's edge."""
+    centres = (np.arange(grid) / grid - 0.5) * region
+    distances = np.abs(np.arange(POINTS) - (POINTS - 1) / 2 - centres[:, None])
+    means = np.clip(size / 2 + 0.5 - distances, 0, 1) * np.sqrt(hann(grid))[:, None] / max(size, 1)
+    return means.astype(np.float32)
 
 
 @compiled("Tuple((u2[:,::1], f4[:,::1]))(u1[:,:,::1], f4[::1], i8)")
@@ -57,10 +56,10 @@ def look_up(patch: Pixels, table: Floats, points: int) -> tuple[Bins, Floats]:
     return bins, likelihoods
 
 
-@compiled(f"Tuple((c8[:,::1], u2[:,::1]))({MODEL}, u1[:,:,::1])")
-def colour_response(model: tuple[Floats, Floats, Floats], patch: Pixels) -> tuple[Spectrum, Bins]:
+@compiled(f"Tuple((c8[:,::1], u2[:,::1]))({COLOURS}, u1[:,:,::1])")
+def colour_response(model: Colours, patch: Pixels) -> tuple[Spectrum, Bins]:
     """The mean target likelihood in a box at each cell, as a spectrum, and the bins to learn from."""
-    table, down, across = model
+    table, _, down, across, _ = model
     grid = len(down)
     bins, likelihoods = look_up(patch, table, POINTS)
     spectrum = np.empty((1, grid, grid // 2 + 1), np.complex64)
@@ -74,17 +73,10 @@ def _within(offset: float, size: float) -> tuple[int, int]:
     return min(max(round(centre - half), 0), POINTS), min(max(round(centre + half), 0), POINTS)
 
 
-@compiled("void(u2[:,::1], f4[:,::1], f4[::1], f8, f8, f8, f8, f4)")
-def _learn(
-    bins: Bins,
-    histograms: Floats,
-    table: Floats,
-    x: float,
-    y: float,
-    width: float,
-    height: float,
-    rate: float,
-) -> None:
+@compiled(f"void({COLOURS}, u2[:,::1], f8, f8, b1)")
+def learn_colours(model: Colours, bins: Bins, x: float, y: float, first: bool) -> None:
+    table, histograms, _, _, (width, height, region, usual_rate) = model
+    x, y, rate = x * region, y * region, np.float32(1 if first else usual_rate)
     counts = np.zeros((2, _BINS), np.float32)
     for side, reach, sign in ((0, _INNER, 1), (1, _OUTER, 1), (1, 1.0, -1)):
         left, right = _within(x, width * reach)

@@ -3,19 +3,29 @@
 import math
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
+from cvcf.compiled import compiled, inlined
+
+CUES = "UniTuple(f8, 6)"  # Numba's name for the type of plain ``Cues``.
 _RATE = 0.03
 _DIP_RATE = 0.01
 _FLOOR = 0.01
 _MOST = 1.2  # One unusually strong cue must not outvote the failure of the others.
 _RESTLESS_DIP = 0.12
 _FIRST_RESPONSE = 0.4  # A filter answers its own training sample with 1, but the next frame with about this.
+_FIRST_DIP = 0.2
 _ASSISTANTS_SAY = 0.4
 _STALE = 0.65  # An assistant learns slowly, and gives the target this share of its usual after a gap.
+_USUAL_DIP, _LAST_DIP, _FRAMES = 6, 7, 8  # Places in ``Confidence.usual``, after the cues' running means.
 
 
 class Cues(NamedTuple):
+    response: float
+    """Of the main filter."""
     sharpness: float
-    """The main filter's response over its standard deviation."""
+    """That over its standard deviation."""
     colour: float
     """The mean likelihood of the colours in the box."""
     thumbnail: float
@@ -27,14 +37,8 @@ class Cues(NamedTuple):
 
 
 # A turn, a jolt or a change of light can defeat any one cue with the target in view, so none has a veto.
-_LEAST = Cues(sharpness=_FLOOR, colour=0.4, thumbnail=0.3, surroundings=0.3, steadiness=0.1)
-_FIRST = Cues(sharpness=8.0, colour=0.5, thumbnail=0.8, surroundings=0.8, steadiness=0.05)
-
-
-class Evidence(NamedTuple):
-    cues: Cues
-    responses: dict[int, float]
-    """Of the filters that have run, by branch; the main one is 0."""
+_LEAST = Cues(_FLOOR, sharpness=_FLOOR, colour=0.4, thumbnail=0.3, surroundings=0.3, steadiness=0.1)
+_FIRST = Cues(_FIRST_RESPONSE, sharpness=8.0, colour=0.5, thumbnail=0.8, surroundings=0.8, steadiness=0.05)
 
 
 class Verdict(NamedTuple):
@@ -54,55 +58,66 @@ class Confidence:
     """
 
     def __init__(self, colour: float) -> None:
-        self._usual = list(_FIRST._replace(colour=max(colour, _FLOOR)))
-        self._usual_responses: dict[int, tuple[float, int]] = {}
-        self._usual_dip = 0.2
-        self._strictness = _strictness(self._usual_dip, 0.0)
-        self._frames = 0
+        self.usual = np.array([*_FIRST._replace(colour=max(colour, _FLOOR)), _FIRST_DIP, 0.0, 0.0])
+        self._assistants: dict[int, tuple[float, int]] = {}
 
-    def judge(self, evidence: Evidence) -> Verdict:
-        sharpness, colour, thumbnail, surroundings, steadiness = map(
-            _ratio, evidence.cues, self._usual, _LEAST
-        )
-        responses = [
-            _ratio(value, self._usual_responses.get(index, (_FIRST_RESPONSE,))[0], _FLOOR)
-            for index, value in evidence.responses.items()
+    def judge(self, cues: tuple[float, ...], assistants: dict[int, float]) -> Verdict:
+        """``assistants`` are the responses of those that have run, by branch."""
+        ratios = [
+            _ratio(value, self._assistants.get(index, (_FIRST_RESPONSE,))[0], _FLOOR)
+            for index, value in assistants.items()
         ]
-        held = (
-            math.prod(responses) ** (0.35 / len(responses)) * colour**0.2 * (thumbnail * steadiness) ** 0.225
-        )
-        identity = sharpness**0.45 * colour**0.3 * surroundings**0.15 * thumbnail**0.1
-        if assistants := responses[1:]:
-            identity **= 1 - _ASSISTANTS_SAY
-            identity *= min(math.prod(assistants) ** (1 / len(assistants)) / _STALE, _MOST) ** _ASSISTANTS_SAY
-        # A change of light upsets colours and gray levels at once. If all else agrees, they have no say.
-        structure = min(sharpness, thumbnail, surroundings, *responses)
-        held, identity = min(max(held, structure), 1.0), max(identity, structure)
-        return Verdict(held**self._strictness, min(identity, 1.0), 1 - held)
+        return Verdict(*weigh(self.usual, cues, len(ratios), math.prod(ratios), min(ratios, default=_MOST)))
 
-    def learn(self, evidence: Evidence, verdict: Verdict) -> None:
-        self._frames += 1
-        self._usual_dip += max(_DIP_RATE, 1 / (self._frames + 2)) * (verdict.dip - self._usual_dip)
-        self._strictness = _strictness(self._usual_dip, verdict.dip)
-        self._usual = [
-            _blend(usual, now, self._frames) for usual, now in zip(self._usual, evidence.cues, strict=True)
-        ]
-        for index, now in evidence.responses.items():
-            usual, count = self._usual_responses.get(index, (0.0, 0))
-            self._usual_responses[index] = (_blend(usual, now, count + 1), count + 1)
+    def learn(self, cues: tuple[float, ...], assistants: dict[int, float], verdict: Verdict) -> None:
+        _learn(self.usual, cues, verdict.dip)
+        for index, now in assistants.items():
+            usual, count = self._assistants.get(index, (0.0, 0))
+            self._assistants[index] = (_blend(usual, now, count + 1), count + 1)
 
 
+@compiled("f8(f8, f8, f8)", brief=True)
+def _ratio(value: float, usual: float, least: float) -> float:
+    return min(max(value / usual, least), _MOST)
+
+
+@compiled("f8(f8, f8, f8)", brief=True)
+def _blend(usual: float, now: float, count: float) -> float:
+    """A plain mean at first, then a running one."""
+    return usual + max(_RATE, 1 / count) * (max(now, _FLOOR) - usual)
+
+
+@inlined
 def _strictness(usual_dip: float, last_dip: float) -> float:
     """An exponent on the evidence. Any dip counts for a steady target; for a restless, a sudden one."""
     restlessness = min(usual_dip / _RESTLESS_DIP, 1.0) ** 2
     return max(1.8 / (1 + 6 * usual_dip), 1.1) * max(1 - 1.1 * restlessness * last_dip, 0.45)
 
 
-def _ratio(value: float, usual: float, least: float) -> float:
-    ratio = value / usual
-    return least if ratio < least else _MOST if ratio > _MOST else ratio
+@compiled(f"UniTuple(f8, 3)(f8[::1], {CUES}, i8, f8, f8)", brief=True)
+def weigh(
+    usual: NDArray[np.float64], cues: tuple[float, ...], assistants: int, product: float, weakest: float
+) -> tuple[float, float, float]:
+    """A plain ``Verdict``. ``product`` and ``weakest`` are of so many assistants' ratios to their usual."""
+    ratios = np.empty(len(cues))
+    for k in range(len(cues)):
+        ratios[k] = _ratio(cues[k], usual[k], _LEAST[k])
+    response, sharpness, colour, thumbnail, surroundings, steadiness = ratios
+    held = (response * product) ** (0.35 / (assistants + 1)) * colour**0.2 * (thumbnail * steadiness) ** 0.225
+    identity = sharpness**0.45 * colour**0.3 * surroundings**0.15 * thumbnail**0.1
+    if assistants:
+        identity **= 1 - _ASSISTANTS_SAY
+        identity *= min(product ** (1 / assistants) / _STALE, _MOST) ** _ASSISTANTS_SAY
+    # A change of light upsets colours and gray levels at once. If all else agrees, they have no say.
+    structure = min(sharpness, thumbnail, surroundings, response, weakest)
+    held, identity = min(max(held, structure), 1.0), max(identity, structure)
+    return held ** _strictness(usual[_USUAL_DIP], usual[_LAST_DIP]), min(identity, 1.0), 1 - held
 
 
-def _blend(usual: float, now: float, count: int) -> float:
-    """A plain mean at first, then a running one."""
-    return usual + max(_RATE, 1 / count) * (max(now, _FLOOR) - usual)
+@compiled(f"void(f8[::1], {CUES}, f8)", brief=True)
+def _learn(usual: NDArray[np.float64], cues: tuple[float, ...], dip: float) -> None:
+    usual[_FRAMES] += 1
+    usual[_USUAL_DIP] += max(_DIP_RATE, 1 / (usual[_FRAMES] + 2)) * (dip - usual[_USUAL_DIP])
+    usual[_LAST_DIP] = dip
+    for k in range(len(cues)):
+        usual[k] = _blend(usual[k], cues[k], usual[_FRAMES])

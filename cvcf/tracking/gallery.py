@@ -45,7 +45,7 @@ class Gallery:
 
     def _survey(self, frame: Frame, target: Pose) -> Steps[None]:
         found = self._appearance.likely_places(frame, target, _RIVALS_A_SURVEY, [target])
-        places = [place for _, place in found]
+        places = [Pose(x, y, *target[2:]) for x, y, _ in found]
         if places:  # The likeliest is centred by the filter, as a candidate would be.
             places[0] = (yield from self._appearance.look(frame, places[0])).pose
         for place in places:

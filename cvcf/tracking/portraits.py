@@ -13,12 +13,13 @@ from cvcf.patches import Frame
 
 SIDE = 40
 _BOX = 24  # Pixels that the box takes; the rest is its surroundings.
+EXTENT = SIDE / _BOX
 _BANDS, _HALVES = 4, 2  # Colours are counted apart in so many rows and columns of the box.
 _HASH_BITS = 12
 
 
 def portrait(frame: Frame, pose: Pose) -> Pixels:
-    return frame.patch(pose.scaled(SIDE / _BOX, SIDE / _BOX), SIDE)
+    return frame.patch(pose, SIDE, EXTENT)
 
 
 @inlined

@@ -1,25 +1,26 @@
 """Tells the target from its look-alikes, by a gallery's portraits of both."""
 
+import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from cvcf.arrays import Floats, Pixels
 from cvcf.boxes import Pose
+from cvcf.compiled import compiled, inlined
 from cvcf.patches import Frame
 from cvcf.products import inner_products, product
-from cvcf.tracking.portraits import colours, portrait, shapes
+from cvcf.tracking.portraits import EXTENT, SIDE, colours, shapes
 
 _RIDGE = 0.1
 _ANYTHING = 0.25  # How alike in shape any two places can be.
 _MOST_MARGIN = 0.3
 _MOST_FIT = 1.1
 _COLOUR, _SHAPE, _MARGIN = 7.5, 5.0, 8.0  # Log-odds, rounded from a logistic fit (docs/recovery.md).
-_RESIDENT = 5.0
-_SLACK = 0.1
-_REACH = 0.5
-_MOST = 0.2
+_RESIDENT = 5.0  # Log-odds against what is more like the rival that stood there than like the target.
+_TIE = 0.1  # The margin over that rival within which the penalty sets in.
 
 
 class Recogniser:
@@ -27,32 +28,50 @@ class Recogniser:
 
     def __init__(self, targets: Sequence[Pixels], rivals: Sequence[tuple[Pose, Pixels]]) -> None:
         portraits = np.array([*targets, *(picture for _, picture in rivals)])
-        self._targets = len(targets)
-        self._rival_places = np.array([complex(place.x, place.y) for place, _ in rivals])
         labels = np.arange(len(portraits)) < len(targets)
-        histograms, self._shapes = colours(portraits), shapes(portraits)
-        self._colour_weights = product(_duals(histograms, labels)[None], histograms)[0]
-        self._shape_duals = _duals(self._shapes, labels)
+        histograms, vectors = colours(portraits), shapes(portraits)
+        colour_weights = product(_duals(histograms, labels)[None], histograms)
+        places = np.array([place[:2] for place, _ in rivals], np.float64).reshape(-1, 2)
+        self._model = (colour_weights, vectors, _duals(vectors, labels), places)
 
-    def evidence(self, frame: Frame, places: Sequence[Pose]) -> list[float]:
-        """For each place, the log-odds that it shows the target, up to a constant."""
-        if not places:
-            return []
-        portraits = np.array([portrait(frame, place) for place in places])
-        likeness = inner_products(shapes(portraits), self._shapes)
-        own, rivals = likeness[:, : self._targets].max(axis=1), likeness[:, self._targets :]
-        margin = own - rivals.max(axis=1, initial=_ANYTHING)
-        x, y, width, height, _ = np.array(places).T[:, :, None]
-        there = np.abs(x + 1j * y - self._rival_places) < _REACH * np.sqrt(width * height)
-        resident = rivals.max(axis=1, where=there, initial=-1)
-        return (
-            _COLOUR * np.clip(colours(portraits) @ self._colour_weights, 0, _MOST_FIT)
-            + _SHAPE * np.clip(likeness @ self._shape_duals, 0, _MOST_FIT)
-            + _MARGIN * np.clip(margin, -_MOST_MARGIN, _MOST_MARGIN)
-            - _RESIDENT * np.clip((resident + _SLACK - own) / _MOST, 0, 1)
-        ).tolist()
+    def evidence(self, frame: Frame, poses: Sequence[Sequence[float]]) -> list[float]:
+        """For each pose, the log-odds that it shows the target, up to a constant."""
+        places = np.array([part for pose in poses for part in pose], np.float64).reshape(-1, 5)
+        return _evidence(self._model, frame.patches(places, SIDE, EXTENT), places).tolist()
 
 
 def _duals(vectors: Floats, labels: NDArray[np.bool_]) -> Floats:
     kernel = inner_products(vectors, vectors) + _RIDGE * np.eye(len(vectors))
     return np.linalg.solve(kernel, labels).astype(np.float32)
+
+
+@inlined
+def _clipped(value: float, least: float, most: float) -> float:
+    return min(max(value, least), most)
+
+
+@compiled("f8[::1](Tuple((f4[:,::1], f4[:,::1], f4[::1], f8[:,::1])), u1[:,:,:,::1], f8[:,::1])")
+def _evidence(model: Any, portraits: Pixels, places: NDArray[np.float64]) -> NDArray[np.float64]:
+    colour_weights, known, duals, rival_places = model
+    colour_fits = inner_products(colour_weights, colours(portraits))[0]
+    likeness, evidence = inner_products(shapes(portraits), known), np.empty(len(places))
+    targets = len(known) - len(rival_places)
+    for n in range(len(places)):
+        x, y, width, height, _ = places[n]
+        fit, own, rival, resident = 0.0, -1.0, _ANYTHING, -np.inf
+        for k in range(len(known)):
+            fit += duals[k] * likeness[n, k]
+            if k < targets:
+                own = max(own, likeness[n, k])
+                continue
+            rival = max(rival, likeness[n, k])
+            there = rival_places[k - targets]
+            if math.hypot(there[0] - x, there[1] - y) < math.sqrt(width * height) / 2:
+                resident = max(resident, likeness[n, k])
+        evidence[n] = (
+            _COLOUR * _clipped(colour_fits[n], 0.0, _MOST_FIT)
+            + _SHAPE * _clipped(fit, 0.0, _MOST_FIT)
+            + _MARGIN * _clipped(own - rival, -_MOST_MARGIN, _MOST_MARGIN)
+            - _RESIDENT * _clipped((resident - own + _TIE) / (2 * _TIE), 0.0, 1.0)
+        )
+    return evidence

@@ -1,56 +1,67 @@
 """A second opinion on frames whose continuity is unclear, from portraits of the place now and lately."""
 
-from collections import deque
+from typing import Any
 
 import numpy as np
 
-from cvcf.arrays import Pixels
-from cvcf.boxes import Pose
-from cvcf.patches import Frame
+from cvcf.arrays import Floats, Pixels
+from cvcf.compiled import compiled, inlined
+from cvcf.resampling import resample
 from cvcf.tracking.confidence import Verdict
-from cvcf.tracking.portraits import colours, portrait, shapes
+from cvcf.tracking.portraits import EXTENT, SIDE, colours, shapes
 
+HISTORY = "Tuple((u1[:,:,:,::1], f8, f8, f8))"  # Numba's name for the type of ``Review.arrays``.
 _UNCLEAR = (0.3, 0.8)
 _LATELY = 6  # Frames in which something may slide over the target, and the filters learn it.
 _ODDS_A_SCORE = 20.0
-_SUDDEN = 9.0
-_GRADUAL = 17.0
-
-Offset = tuple[float, float]
 
 
 class Review:
-    """It keeps the patches that were cropped anyway, so a clear frame costs nothing."""
-
     def __init__(self, patch: Pixels, coverage: float, target: tuple[float, float]) -> None:
         """``coverage`` is the patch's side and ``target`` the box's size, in fractions of the region."""
-        self._region = len(patch) / coverage
-        self._size = (target[0] * self._region, target[1] * self._region)
-        self._held = deque([(patch, (0.0, 0.0))] * _LATELY, maxlen=_LATELY)
-        self._last_continuity = 1.0
+        held = np.empty((_LATELY, SIDE, SIDE, 3), np.uint8)  # The oldest first.
+        self.arrays = (held, *target, coverage)
+        remember(self.arrays, patch, 0.0, 0.0)
+        held[:] = held[-1]
+        self.last_continuity = 1.0
 
-    def learn(self, patch: Pixels, offset: Offset, verdict: Verdict) -> None:
-        self._held.append((patch, offset))
-        self._last_continuity = verdict.continuity
-
-    def score(self, patch: Pixels, offset: Offset, verdict: Verdict) -> float:
+    def score(self, patch: Pixels, offset: tuple[float, float], verdict: Verdict) -> float:
         """The worse of two log-odds, rounded from logistic fits to sudden and to gradual vanishings."""
         continuity, identity, _ = verdict
         if not _UNCLEAR[0] < continuity < _UNCLEAR[1]:
             return continuity
-        views = (self._held[-2], self._held[-1], (patch, offset), self._held[0])
-        portraits = np.array([self._portrait(*view) for view in views])
-        before, last, now = shapes(portraits[:3])
-        last_colours, new_colours, old_colours = colours(portraits[1:])
-        sudden = (
-            7 * (continuity - self._last_continuity + (now - before) @ last)
-            + 14 * identity
-            + 8.5 * (new_colours @ last_colours)
-            - _SUDDEN
-        )
-        gradual = 5 * continuity + 16.5 * identity + 9 * (new_colours @ old_colours) - _GRADUAL
-        return min(max(0.5 + float(min(sudden, gradual)) / _ODDS_A_SCORE, 0.0), _UNCLEAR[1])
+        reshaped, like_last, like_oldest = _compare(self.arrays, patch, *offset)
+        sudden = 7 * (continuity - self.last_continuity + reshaped) + 14 * identity + 8.5 * like_last - 9
+        gradual = 5 * continuity + 16.5 * identity + 9 * like_oldest - 17
+        return min(max(0.5 + min(sudden, gradual) / _ODDS_A_SCORE, 0.0), _UNCLEAR[1])
 
-    def _portrait(self, patch: Pixels, offset: Offset) -> Pixels:
-        x, y = (len(patch) / 2 + part * self._region for part in offset)
-        return portrait(Frame(patch), Pose(x, y, *self._size))
+
+@inlined
+def _portrait(history: Any, patch: Pixels, x: float, y: float) -> Pixels:
+    _, width, height, coverage = history
+    middle, region = len(patch) / 2, len(patch) / coverage
+    return resample(patch, middle + x * region, middle + y * region, width, height, 0.0, EXTENT * region, SIDE)
+
+
+@compiled(f"void({HISTORY}, u1[:,:,::1], f8, f8)")
+def remember(history: Any, patch: Pixels, x: float, y: float) -> None:
+    held, new = history[0].reshape(-1), _portrait(history, patch, x, y).reshape(-1)
+    later, last = held[new.size :], held[held.size - new.size :]
+    for i in range(later.size):
+        held[i] = later[i]
+    for i in range(new.size):
+        last[i] = new[i]
+
+
+@inlined
+def _inner(a: Floats, b: Floats) -> float:
+    return (a * b).sum()
+
+
+@compiled(f"UniTuple(f8, 3)({HISTORY}, u1[:,:,::1], f8, f8)")
+def _compare(history: Any, patch: Pixels, x: float, y: float) -> tuple[float, float, float]:
+    """The rise in the shapes' likeness from frame to frame, and the colours' to the last and the oldest."""
+    held, now = history[0], _portrait(history, patch, x, y).reshape(1, SIDE, SIDE, 3)
+    recent, palette = shapes(held[-2:]), colours(now)[0]
+    reshaped = _inner(shapes(now)[0], recent[1]) - _inner(recent[0], recent[1])
+    return reshaped, _inner(palette, colours(held[-1:])[0]), _inner(palette, colours(held[:1])[0])

@@ -7,7 +7,7 @@ from numpy import float32
 
 from cvcf.arrays import Floats, Pixels
 from cvcf.compiled import compiled, inlined
-from cvcf.tracking.colour import MODEL, look_up
+from cvcf.tracking.colour import COLOURS, look_up
 from cvcf.tracking.thumbnail import NOISE, SIDE, THUMBNAILS
 
 VIEW = 112  # Thumbnail pixels along a view's side.
@@ -84,7 +84,7 @@ def _refined(likeness: Floats, at: int, step: int) -> float:
 
 
 @compiled(
-    f"f8[:,::1](u1[:,:,::1], {THUMBNAILS}, {MODEL}, UniTuple(f8, 5), UniTuple(i8, 2), f8[:,::1], i8)"
+    f"f8[:,::1](u1[:,:,::1], {THUMBNAILS}, {COLOURS}, UniTuple(f8, 5), UniTuple(i8, 2), f8[::1], i8)"
 )
 def scan(
     view: Pixels,
@@ -95,9 +95,9 @@ def scan(
     avoid: np.ndarray,
     count: int,
 ) -> np.ndarray:
-    """Rows of likeness, x and y: the best separate places in the frame, other than the points to ``avoid``.
+    """Rows of x, y and likeness: the best separate places in the frame, other than the points to ``avoid``.
 
-    ``view`` shows the pose ``tile`` at the thumbnail's resolution.
+    ``view`` shows the pose ``tile`` at the thumbnail's resolution, and ``avoid`` is x, y, x, y and so on.
     """
     likeness = _likeness(view, thumbnails[0][0], colours[0])
     middle_x, middle_y, width, height, angle = tile
@@ -110,8 +110,8 @@ def scan(
             x, y = left + cos * across * column - sin * down * row, top + sin * across * column + cos * down * row
             inside = (column <= STRIDE) & (x >= 0) & (x <= frame_size[0]) & (y >= 0) & (y <= frame_size[1])
             line[column] = max(line[column], float32(0)) if inside else float32(0)
-    for k in range(len(avoid)):
-        dx, dy = avoid[k, 0] - left, avoid[k, 1] - top
+    for k in range(0, avoid.size, 2):
+        dx, dy = avoid[k] - left, avoid[k + 1] - top
         _strike_out(likeness, round((dy * cos - dx * sin) / down), round((dx * cos + dy * sin) / across))
     places, ranks = np.empty((count, 3)), likeness.view(np.int32)  # Ordered alike, and quicker to compare.
     for k in range(count):
@@ -119,11 +119,11 @@ def scan(
         for i in range(ranks.size):
             best = max(best, np.int64(ranks[i]) << 32 | i)
         row, column = divmod(best & 0xFFFFFFFF, VIEW)
-        places[k, 0] = likeness[row * VIEW + column]
-        if places[k, 0] <= 0:
+        places[k, 2] = likeness[row * VIEW + column]
+        if places[k, 2] <= 0:
             return places[:k]
         u = (column + _refined(likeness, row * VIEW + column, 1)) * across
         v = (row + _refined(likeness, row * VIEW + column, VIEW)) * down
-        places[k, 1], places[k, 2] = left + cos * u - sin * v, top + sin * u + cos * v
+        places[k, 0], places[k, 1] = left + cos * u - sin * v, top + sin * u + cos * v
         _strike_out(likeness, row, column)
     return places

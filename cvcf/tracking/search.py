@@ -2,6 +2,7 @@
 
 import math
 from collections import deque
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,40 +28,45 @@ class Search:
     def __init__(self, appearance: Appearance, recogniser: Recogniser, origin: Pose) -> None:
         self._appearance = appearance
         self._recogniser = recogniser
-        self._origin = self._size = origin
-        self._scans = self._sweeps = 0
-        self._tiles = np.empty(0, np.complex128)
-        self._sweep_length = _TILES
+        self._origin = origin
+        self._sweeps: dict[float, NDArray[np.complex128]] = {}  # Tile centres, by size.
+        self._scans = self._sweep = self._tile = 0
         self._tried: deque[Pose] = deque(maxlen=_SET_ASIDE)
 
     def propose(self, frame: Frame, count: int, guess: Pose, avoid: list[Pose], least: float) -> list[Pose]:
-        """The places in the next tiles that the thumbnail shortlists and the recogniser likes best."""
-        found: list[tuple[float, Pose]] = []
-        for _ in range(min(_TILES, self._sweep_length)):
+        """Of the places that the thumbnail shortlists in the next tiles, the best of evidence above ``least``."""
+        known: list[Sequence[float]] = [*self._tried, *avoid]
+        found = []
+        for _ in range(min(_TILES, self._centres(frame).size)):
             middle = guess if self._scans % _NEAR_EVERY == 0 else self._next_tile(frame)
             # Each scan samples at another phase: half a thumbnail pixel can hide a finely patterned target.
             across, down = _PHASES[self._scans % len(_PHASES)]
             self._scans += 1
             middle = middle.moved(across * EXTENT / SIDE, down * EXTENT / SIDE)
-            known = [*self._tried, *avoid, *(place for _, place in found)]
-            found += self._appearance.likely_places(frame, middle, _SHORTLIST // 2, known)
-        places = [place for _, place in sorted(found, reverse=True)[:_SHORTLIST]]
-        ranked = sorted(zip(self._recogniser.evidence(frame, places), places, strict=True), reverse=True)
-        places = [place for evidence, place in ranked[:count] if evidence > least]
-        self._tried.extend(places)
-        if not places and self._tried:
+            places, shape = self._appearance.likely_places(frame, middle, _SHORTLIST // 2, known), middle[2:]
+            known += places
+            found += [(likeness, (x, y, *shape)) for x, y, likeness in places]
+        shortlist = [pose for _, pose in sorted(found, reverse=True)[:_SHORTLIST]]
+        ranked = sorted(zip(self._recogniser.evidence(frame, shortlist), shortlist, strict=True), reverse=True)
+        best = [Pose(*pose) for evidence, pose in ranked[:count] if evidence > least]
+        self._tried.extend(best)
+        if not best and self._tried:
             self._tried.popleft()
-        return places
+        return best
+
+    def _centres(self, frame: Frame) -> NDArray[np.complex128]:
+        size = _SIZES[self._sweep]
+        if size not in self._sweeps:
+            self._sweeps[size] = _tiles(self._origin, size * STRIDE * EXTENT / SIDE, frame.size)
+        return self._sweeps[size]
 
     def _next_tile(self, frame: Frame) -> Pose:
-        if not self._tiles.size:
-            size = _SIZES[self._sweeps % len(_SIZES)]
-            self._size = self._origin.scaled(size, size)
-            self._tiles = _tiles(self._size, STRIDE * EXTENT / SIDE, frame.size)
-            self._sweeps += 1
-            self._sweep_length = self._tiles.size
-        centre, self._tiles = complex(self._tiles[0]), self._tiles[1:]
-        return self._size._replace(x=centre.real, y=centre.imag)
+        centres, size = self._centres(frame), _SIZES[self._sweep]
+        centre = complex(centres[self._tile])
+        self._tile += 1
+        if self._tile == centres.size:
+            self._sweep, self._tile = (self._sweep + 1) % len(_SIZES), 0
+        return Pose(centre.real, centre.imag, *self._origin.scaled(size, size)[2:])
 
 
 def _tiles(target: Pose, step: float, frame_size: tuple[int, int]) -> NDArray[np.complex128]:

@@ -7,27 +7,23 @@ from cvcf.compiled import compiled, inlined
 
 SIDE = 8
 EXTENT = 1.2  # Of the target's picture, in box sides.
-THUMBNAILS = "Tuple((f4[:,:,:,::1], f8, f8, f8))"  # Numba's name for the type of ``Thumbnails.arrays``.
+THUMBNAILS = "Tuple((f4[:,:,:,::1], f8, f8, f8))"  # Numba's name for the type below.
 _EXTENTS = (EXTENT, 2.2)
-_RATES = (0.15, 1.0)
+_RATES = (0.15, 1.0)  # The target's is a running mean; that of the surroundings is the last frame's.
 NOISE = 4.0  # Gray levels of contrast below which two pictures count as flat, and so as unlike.
 
-
-class Thumbnails:
-    """The target's is a running mean. That of the surroundings is from the last frame."""
-
-    def __init__(self, patch: Pixels, coverage: float, target: tuple[float, float]) -> None:
-        """``coverage`` is the patch's side and ``target`` the box's size, in fractions of the region."""
-        self._pictures = np.zeros((2, 3, SIDE, SIDE), np.float32)
-        self.arrays = (self._pictures, target[0], target[1], coverage)
-        self._pictures[:] = compare(self.arrays, patch, 0.0, 0.0)[0]
-
-    def learn(self, pictures: Floats) -> None:
-        _learn(self._pictures, pictures)
+Thumbnails = tuple[Floats, float, float, float]
 
 
-@compiled("void(f4[:,:,:,::1], f4[:,:,:,::1])", brief=True)
-def _learn(known: Floats, pictures: Floats) -> None:
+def first_thumbnails(patch: Pixels, coverage: float, target: tuple[float, float]) -> Thumbnails:
+    """``coverage`` is the patch's side and ``target`` the box's size, in fractions of the region."""
+    blank = (np.zeros((2, 3, SIDE, SIDE), np.float32), *target, coverage)
+    return (compare(blank, patch, 0.0, 0.0)[0], *target, coverage)
+
+
+@compiled(f"void({THUMBNAILS}, f4[:,:,:,::1])")
+def learn_thumbnails(thumbnails: Thumbnails, pictures: Floats) -> None:
+    known = thumbnails[0]
     for index, rate in enumerate(_RATES):
         old, new = known[index].reshape(-1), pictures[index].reshape(-1)
         for i in range(old.size):
@@ -80,7 +76,7 @@ def _likeness(picture: Floats, known: Floats) -> tuple[float, float]:
 
 @compiled(f"Tuple((f4[:,:,:,::1], f8, f8, f8))({THUMBNAILS}, u1[:,:,::1], f8, f8)")
 def compare(
-    thumbnails: tuple[Floats, float, float, float], patch: Pixels, x: float, y: float
+    thumbnails: Thumbnails, patch: Pixels, x: float, y: float
 ) -> tuple[Floats, float, float, float]:
     """Both pictures at a position in the region, their correlations with ours, and the wider's closeness."""
     known, width, height, coverage = thumbnails
