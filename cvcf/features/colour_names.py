@@ -30,7 +30,11 @@ class ColourNames(Feature):
         _table(self.colour_table)
 
     def __call__(self, patches: Pixels) -> Floats:
-        return _look_up(patches, _table(self.colour_table))
+        return colour_names(patches, self.table)
+
+    @property
+    def table(self) -> Floats:
+        return _table(self.colour_table)
 
 
 @cache
@@ -70,7 +74,7 @@ def _published_table(path: Path) -> Floats:
 
 
 @compiled("f4[:,:,:,::1](u1[:,:,:,::1], f4[:,::1])")
-def _look_up(patches: Pixels, table: Floats) -> Floats:
+def colour_names(patches: Pixels, table: Floats) -> Floats:
     count, side = patches.shape[:2]
     cells = side // 4
     maps = np.empty((count, _NAMES, cells, cells), np.float32)

@@ -2,12 +2,15 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
-from cvcf.arrays import Floats, Spectrum
+from cvcf.arrays import Floats, Pixels, Spectrum
 from cvcf.compiled import compiled
 from cvcf.features.base import Feature
+from cvcf.features.colour_names import ColourNames, colour_names
+from cvcf.features.hog import Hog, hog
 from cvcf.products import product
 from cvcf.transforms import forward_into
 
@@ -39,6 +42,13 @@ class FeatureStack:
         self._channels = [
             len(basis) or maps.shape[1] for basis, maps in zip(self._bases, first_maps, strict=True)
         ]
+        self.is_usual_pair = [type(feature) for feature in features] == [Hog, ColourNames]
+
+    def of_usual_pair(self, patches: Pixels) -> Spectrum:
+        """From patches to spectra in one compiled call, which leaves Python's lock to other threads."""
+        first: Any = self._features[0]
+        second: Any = self._features[1]
+        return _usual_pair(patches, first.texture, second.table, *self._bases, self._window, first.gain, second.gain)
 
     def __call__(self, all_maps: Sequence[Floats]) -> Spectrum:
         """From each feature's maps to spectra (count, channels, grid, grid / 2 + 1).
@@ -116,3 +126,17 @@ def _fill(spectra: Spectrum, start: int, maps: Floats, basis: Floats, window: Fl
                 for x in range(np.uint64(side)):
                     sample[k, y + 1, x + np.uint64(1)] = (values[k, first + x] - mean) * taper[first + x]
         forward_into(sample, spectra[patch, start : start + kept])
+
+
+@compiled("c8[:,:,:,::1](u1[:,:,:,::1], b1, f4[:,::1], f4[:,::1], f4[:,::1], f4[::1], f8, f8)")
+def _usual_pair(
+    patches: Pixels, texture: bool, table: Floats, hog_basis: Floats, colour_basis: Floats, window: Floats,
+    hog_gain: float, colour_gain: float,
+) -> Spectrum:  # fmt: skip
+    gradients, colours = hog(patches, texture), colour_names(patches, table)
+    start, grid = len(hog_basis) or gradients.shape[1], gradients.shape[2] + 1
+    channels = start + (len(colour_basis) or colours.shape[1])
+    spectra = np.empty((len(patches), channels, grid, grid // 2 + 1), np.complex64)
+    _fill(spectra, 0, gradients, hog_basis, window, hog_gain)
+    _fill(spectra, start, colours, colour_basis, window, colour_gain)
+    return spectra

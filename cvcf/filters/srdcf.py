@@ -85,7 +85,7 @@ class SrdcfFilter:
         return correlate(samples, self._spectrum)
 
 
-@compiled("void(c8[:,:,::1], c8[:,:,::1])")
+@compiled("void(c8[:,:,::1], c8[:,:,::1])", brief=True)
 def _add(total: Spectrum, sample: Spectrum) -> None:
     sums, values = total.reshape(-1).view(np.float32), sample.reshape(-1).view(np.float32)
     for i in range(sums.size):

@@ -74,6 +74,8 @@ class Branch:
         return [patches[side] for side in self._sides]
 
     def describe(self, patches: Sequence[Pixels]) -> Steps[Spectrum]:
+        if self._stack.is_usual_pair:
+            return self._stack.of_usual_pair(patches[0])
         return self._stack((yield from self._maps(patches)))
 
     def _variants(self, frame: Frame, region: Pose) -> list[Spectrum]:

@@ -1,16 +1,18 @@
 """Many targets in one video."""
 
 import os
+from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 from cvcf.boxes import Box, IntBox
 from cvcf.patches import as_array
-from cvcf.tracking.batching import run_together
+from cvcf.tracking.batching import Steps, run_together
 from cvcf.tracking.tracker import Tracker, create
 
 MAX_THREADS = 256
+_SURE = 0.8
 _DEFAULT_THREADS = 2  # Further threads mostly wait for Python's lock.
 
 
@@ -56,13 +58,10 @@ class MultiTracker:
     def update(self, image: Any) -> dict[int, Target]:
         """Every target's state in the next frame, by id."""
         image = as_array(image)  # Once, not once a target.
-        results = run_together(
-            [tracker.update_steps(image) for tracker in self._trackers.values()], self._spread
-        )
-        return {
-            target_id: Target(found, box, tracker.getTrackingScore(), tracker.box)
-            for (target_id, tracker), (found, box) in zip(self._trackers.items(), results, strict=True)
-        }
+        # The doubtful take longest, so they go first, and no thread is left waiting for one at the end.
+        ids = sorted(self._trackers, key=lambda i: self._trackers[i].getTrackingScore() > _SURE)
+        targets = run_together([_update(self._trackers[i], image) for i in ids], self._spread)
+        return dict(sorted(zip(ids, targets, strict=True)))
 
     @property
     def ids(self) -> list[int]:
@@ -84,15 +83,27 @@ class MultiTracker:
         helpers = min(self._threads, len(jobs)) - 1
         if helpers < 1:
             return [function(*arguments) for _, arguments in jobs]
-        queue = iter(jobs)
+        # A target that stays on one thread finds its model in that core's cache.
+        shares = [deque(jobs[first :: helpers + 1]) for first in range(helpers + 1)]
 
-        def work() -> None:
-            for index, arguments in queue:
-                results[index] = function(*arguments)
+        def work(own: int) -> None:
+            for share in shares[own:] + shares[:own]:
+                take = share.popleft if share is shares[own] else share.pop
+                while share:
+                    try:
+                        index, arguments = take()
+                    except IndexError:  # Another thread took the last.
+                        break
+                    results[index] = function(*arguments)
 
         with ThreadPoolExecutor(helpers) as pool:
-            futures = [pool.submit(work) for _ in range(helpers)]
-            work()
+            futures = [pool.submit(work, own) for own in range(1, helpers + 1)]
+            work(0)
         for future in futures:
             future.result()
         return results
+
+
+def _update(tracker: Tracker, image: Any) -> Steps[Target]:
+    found, box = yield from tracker.update_steps(image)
+    return Target(found, box, tracker.getTrackingScore(), tracker.box)
