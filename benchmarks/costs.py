@@ -1,4 +1,4 @@
-"""What a tracker costs beyond the usual update: by frame and box size, at start, while lost, and in memory.
+"""What a tracker costs beyond the usual update: by frame and box size, at start, and in memory.
 
 python benchmarks/costs.py VIDEO [--tracker NAME ...] [--endurance]
 """
@@ -76,9 +76,6 @@ def measure(names: list[str], video: Path) -> dict[str, list[str]]:
             if case == USUAL:
                 note("init (ms)", index, init)
                 note("pickled (MB)", index, len(pickle.dumps(tracker)) / 1e6)
-                elsewhere = [np.ascontiguousarray(frames[0][::-1, :, ::-1])] * 10
-                if not tracker.update(frames[0] * 0)[0]:
-                    note("update while lost (ms)", index, mean_update(tracker, elsewhere))
     for index, name in list(enumerate(names)) * 3:
         printed = subprocess.run(
             [sys.executable, "-c", FIRST_BOX, name], capture_output=True, check=True

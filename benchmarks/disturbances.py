@@ -13,6 +13,7 @@ Boxes = NDArray[np.float64]
 BEFORE, ABSENT, AFTER = 25, 15, 15  # Frames.
 LENGTH = BEFORE + ABSENT + AFTER
 _OCCLUDER = 1.5  # In box sides.
+_SLIDE = 6  # Frames in which a sliding occluder covers the target.
 
 
 class Clip(NamedTuple):
@@ -40,7 +41,7 @@ def _blackout(frame: Image, box: Boxes, other: Image) -> Image:
     return np.zeros_like(frame)
 
 
-def _occluder(frame: Image, box: Boxes, other: Image) -> Image:
+def occluder(frame: Image, box: Boxes, other: Image) -> Image:
     """A piece of another video, which moves with the target."""
     centre, half = box[:2] + box[2:] / 2, box[2:] * _OCCLUDER / 2
     left, top = np.maximum(centre - half, 0).astype(int)
@@ -48,7 +49,8 @@ def _occluder(frame: Image, box: Boxes, other: Image) -> Image:
     covered = frame.copy()
     hole = covered[top:bottom, left:right]
     rows, columns = other.shape[:2]
-    hole[:] = cv2.resize(other[rows // 4 : -rows // 4, columns // 4 : -columns // 4], hole.shape[1::-1])
+    if hole.size:
+        hole[:] = cv2.resize(other[rows // 4 : -rows // 4, columns // 4 : -columns // 4], hole.shape[1::-1])
     return covered
 
 
@@ -79,9 +81,18 @@ def _jump(frames: list[Image], truth: Boxes, other: list[Image]) -> Clip:
     return Clip(frames[:BEFORE] + rolled, truth, range(BEFORE, BEFORE))
 
 
+def slide(frames: list[Image], truth: Boxes, other: list[Image]) -> Clip:
+    """A still occluder comes from the right, as a pole or a passer-by would. Partial cover is not counted."""
+    changed = list(frames)
+    for step, i in enumerate(range(BEFORE, BEFORE + ABSENT), 1):
+        lag = max(1 - step / _SLIDE, 0) * (1 + _OCCLUDER) / 2 * truth[i, 2]
+        changed[i] = occluder(frames[i], truth[i] + (lag, 0, 0, 0), other[0])
+    return Clip(changed, truth, range(BEFORE + _SLIDE - 1, BEFORE + ABSENT))
+
+
 DISTURBANCES = {
     "blackout": _hidden(_blackout),
-    "occluder": _hidden(_occluder),
+    "occluder": _hidden(occluder),
     "out of view": _hidden(_out_of_view),
     "cut": _hidden(_cut),
     "jump": _jump,

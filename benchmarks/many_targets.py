@@ -46,8 +46,9 @@ def seconds_each(name: str, frames: list[np.ndarray], count: int) -> list[float]
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("video", type=Path)
-    parser.add_argument("--targets", type=int, nargs="+", default=[1, 32, 100])
+    parser.add_argument("--targets", type=int, nargs="+", default=[32, 100])
     parser.add_argument("--tracker", default="fast", choices=cvcf.TRACKER_NAMES)
+    parser.add_argument("--rounds", type=int, default=9, help="figures are medians, with the range of ratios")
     arguments = parser.parse_args()
     frames = list(islice(read_frames(arguments.video), FRAMES))
     print(
@@ -55,8 +56,10 @@ def main() -> None:
     )
     print("|---" * 6 + "|")
     for count in arguments.targets:
-        opencv, one, two = (1000 * seconds for seconds in seconds_each(arguments.tracker, frames, count))
-        print(f"| {count} | {opencv:.1f} | {one:.1f} | {two:.1f} | {one / two:.2f}× | {opencv / two:.1f}× |")
+        opencv, one, two = 1000 * np.array([seconds_each(arguments.tracker, frames, count) for _ in range(arguments.rounds)]).T
+        cells = [f"{np.median(times):.1f}" for times in (opencv, one, two)]
+        cells += [f"{np.median(r):.2f} ({r.min():.2f} to {r.max():.2f})" for r in (one / two, opencv / two)]
+        print(f"| {count} |", " | ".join(cells), "|", flush=True)
 
 
 if __name__ == "__main__":
