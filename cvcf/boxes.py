@@ -4,9 +4,12 @@ Pixel (0, 0) covers the square from 0 to 1, so a box's centre is x + w / 2.
 """
 
 import math
+from collections.abc import Iterable
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 Box = tuple[float, float, float, float]
 IntBox = tuple[int, int, int, int]
@@ -44,7 +47,12 @@ class Pose(NamedTuple):
         """Shifted along its own axes, by fractions of its sides."""
         cos, sin = math.cos(self.angle), math.sin(self.angle)
         u, v = across * self.width, down * self.height
-        return Pose(self.x + u * cos - v * sin, self.y + u * sin + v * cos, *self[2:])
+        return Pose(self.x + u * cos - v * sin, self.y + u * sin + v * cos, self.width, self.height, self.angle)
+
+
+def pose_rows(poses: Iterable[Pose]) -> NDArray[np.float64]:
+    """For compiled loops. NumPy is slow to read named tuples itself."""
+    return np.fromiter(chain.from_iterable(poses), np.float64).reshape(-1, 5)
 
 
 def beside(a: Pose, b: Pose, reach: float = 1.0) -> bool:

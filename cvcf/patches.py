@@ -1,14 +1,14 @@
 """From any frame that a caller may pass to small 8-bit BGR patches, touching only the pixels needed."""
 
 import math
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
 from cvcf.arrays import Pixels
-from cvcf.boxes import Pose
+from cvcf.boxes import Pose, pose_rows
 from cvcf.resampling import ALIASING_STEP, affine_map, resample, resample_each
 
 MAX_FRAME_SIDE = 32_000  # OpenCV's warps index pixels with 16-bit integers.
@@ -62,12 +62,13 @@ class Frame:
             return resample(self._image, *pose, zoom, side)
         return self._converted(pose.scaled(zoom, zoom), side)
 
-    def patches(self, poses: NDArray[np.float64], side: int, zoom: float) -> Pixels:
-        """``patch`` of each row."""
+    def patches(self, poses: Sequence[Pose], side: int, zoom: float) -> Pixels:
+        """``patch`` of each pose."""
+        if len(poses) == 1:
+            return self.patch(poses[0], side, zoom)[None]
         if self._eight_bits:
-            return resample_each(self._image, poses, zoom, side)
-        patches = [self.patch(Pose(*row), side, zoom) for row in poses.tolist()]
-        return np.array(patches, np.uint8).reshape(-1, side, side, 3)
+            return resample_each(self._image, pose_rows(poses), zoom, side)
+        return np.array([self.patch(pose, side, zoom) for pose in poses], np.uint8).reshape(-1, side, side, 3)
 
     def _converted(self, region: Pose, side: int) -> Pixels:
         if region.width * region.height <= (ALIASING_STEP * side) ** 2:

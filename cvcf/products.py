@@ -80,11 +80,12 @@ def product(left: Floats, right: Floats) -> Floats:
 def inner_products(left: Floats, right: Floats) -> Floats:
     """left @ right.T, for few and long rows. Two rows meet four, since the loads are the bottleneck."""
     rows, columns = len(left), len(right)
+    same = left.ctypes.data == right.ctypes.data and rows == columns
     out = np.empty((rows + 1, columns + 3), np.float32)
     for j in range(0, columns, 4):
         p, q = right[j], right[min(j + 1, columns - 1)]
         r, s = right[min(j + 2, columns - 1)], right[min(j + 3, columns - 1)]
-        for i in range(0, rows, 2):
+        for i in range(j if same else 0, rows, 2):
             a, b = left[i], left[min(i + 1, rows - 1)]
             ap = aq = ar = as_ = bp = bq = br = bs = np.float32(0)
             for k in range(a.size):
@@ -92,4 +93,6 @@ def inner_products(left: Floats, right: Floats) -> Floats:
                 bp, bq, br, bs = bp + b[k] * p[k], bq + b[k] * q[k], br + b[k] * r[k], bs + b[k] * s[k]
             out[i, j], out[i, j + 1], out[i, j + 2], out[i, j + 3] = ap, aq, ar, as_
             out[i + 1, j], out[i + 1, j + 1], out[i + 1, j + 2], out[i + 1, j + 3] = bp, bq, br, bs
+    for i in range(rows if same else 0):
+        out[i, i:columns] = out[i:rows, i].copy()
     return out[:rows, :columns].copy()

@@ -68,14 +68,15 @@ def _gather(image: Pixels, columns: Places, rows: Places, words: NDArray[np.uint
     """Each of the four neighbours as a word, with blue in its lowest byte."""
     down, across, deep = image.strides
     deep = deep if image.shape[2] > 1 else 0
-    rightmost = int32(0)
+    rightmost = lowest = int32(0)
     for i in range(_RUN):
-        rightmost = max(rightmost, columns[_RUN + i])
+        rightmost, lowest = max(rightmost, columns[_RUN + i]), max(lowest, rows[_RUN + i])
     for i in range(0, _RUN, 4):  # Most of the time is spent waiting for memory, so ask for it all at once.
         _prefetch(image, rows[i] * down + columns[i] * across)
         _prefetch(image, rows[_RUN + i] * down + columns[i] * across)
-    # A word may be read whole if its fourth byte lies between this pixel and the next.
-    if deep == 1 and across >= 3 and rightmost < image.shape[1] - 1:
+    # A word may be read whole if its fourth byte comes before another pixel, and so within the image's memory.
+    followed = (across > 0 and rightmost < image.shape[1] - 1) or (down > 0 and lowest < len(image) - 1)
+    if deep == 1 and followed:
         for i in range(_RUN):
             left, right = columns[i] * across, columns[_RUN + i] * across
             top, bottom = rows[i] * down, rows[_RUN + i] * down

@@ -67,11 +67,12 @@ class Branch:
 
     def crop(self, frame: Frame, regions: Sequence[Pose]) -> list[Pixels]:
         """Each feature's patches of the regions."""
-        patches = {}
-        for side in set(self._sides):
-            batch = [frame.patch(region, side, side / self._pixels) for region in regions]
-            patches[side] = np.array(batch) if len(batch) > 1 else batch[0][None]
-        return [patches[side] for side in self._sides]
+        patches, shared = [], {}
+        for side in self._sides:
+            if side not in shared:
+                shared[side] = frame.patches(regions, side, side / self._pixels)
+            patches.append(shared[side])
+        return patches
 
     def describe(self, patches: Sequence[Pixels]) -> Steps[Spectrum]:
         if self._stack.is_usual_pair:

@@ -7,12 +7,12 @@ from cvcf.boxes import Pose, beside
 from cvcf.patches import Frame
 from cvcf.tracking.appearance import Appearance
 from cvcf.tracking.batching import Steps, run
-from cvcf.tracking.portraits import portrait
+from cvcf.tracking.portraits import EXTENT, SIDE, portrait
 from cvcf.tracking.recogniser import Recogniser
 
 # Intervals, in frames with the target in view.
-_RECENT_EVERY, _EARLIER_EVERY, _SURVEY_EVERY = 4, 32, 12
-_RECENT, _EARLIER, _RIVALS = 12, 6, 40  # Portraits kept.
+_RECENT_EVERY, _EARLIER_EVERY, _SURVEY_EVERY = 4, 40, 12
+_RECENT, _EARLIER, _RIVALS = 10, 4, 32  # Portraits kept.
 _RIVALS_A_SURVEY = 8
 
 
@@ -48,6 +48,5 @@ class Gallery:
         places = [Pose(x, y, *target[2:]) for x, y, _ in found]
         if places:  # The likeliest is centred by the filter, as a candidate would be.
             places[0] = (yield from self._appearance.look(frame, places[0])).pose
-        for place in places:
-            if not beside(target, place):
-                self._rivals.append((place, portrait(frame, place)))
+        places = [place for place in places if not beside(target, place)]
+        self._rivals.extend(zip(places, frame.patches(places, SIDE, EXTENT), strict=True))

@@ -21,6 +21,7 @@ class Loop:
 
     def __init__(self, settings: Settings, frame: Frame, pose: Pose) -> None:
         self._threshold = settings.loss_threshold
+        self._assisted = bool(settings.assistants)
         self.appearance = Appearance(settings, frame, pose)
         self._scale = settings.scale.start(frame, pose)
         self._gallery = Gallery(self.appearance, frame, pose)
@@ -67,8 +68,9 @@ class Loop:
 
     def _follow(self, frame: Frame) -> Steps[None]:
         sighting = yield from self.appearance.look(frame, self.pose, self._scale.candidates())
-        doubtful = min(sighting.verdict.identity, sighting.verdict.continuity) < _DOUBT
-        yield from self.appearance.consult(frame, sighting, 0 if doubtful else self._frames)
+        if self._assisted:
+            doubtful = min(sighting.verdict.identity, sighting.verdict.continuity) < _DOUBT
+            yield from self.appearance.consult(frame, sighting, 0 if doubtful else self._frames)
         self.score = self.appearance.score(sighting)
         if self.score < self._threshold:
             self._lose(frame, sighting)
@@ -87,7 +89,9 @@ class Loop:
 
     def _accept(self, frame: Frame, sighting: Sighting) -> Steps[None]:
         self._recovery = None
-        pose = (yield from self.appearance.resized(frame, sighting)) if self._scale.unsure else sighting.pose
+        pose = sighting.pose
+        if self._assisted and self._scale.unsure:
+            pose = yield from self.appearance.resized(frame, sighting)
         self.appearance.learn(sighting)
         self.pose = self._confined(self._scale.refine(frame, pose))
         if self._threshold:

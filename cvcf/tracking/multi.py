@@ -1,15 +1,13 @@
 """Many targets in one video."""
 
 import os
-from collections import deque
-from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 from cvcf.boxes import Box, IntBox
 from cvcf.patches import as_array
 from cvcf.tracking.batching import Steps, run_together
 from cvcf.tracking.tracker import Tracker, create
+from cvcf.tracking.workers import Workers
 
 MAX_THREADS = 256
 _SURE = 0.8
@@ -34,7 +32,7 @@ class MultiTracker:
         if not isinstance(threads, int) or not 1 <= threads <= MAX_THREADS:
             raise ValueError(f"threads must be an integer from 1 to {MAX_THREADS}; got {threads!r}")
         self.settings = create(name, **settings).settings
-        self._threads = threads
+        self._workers = Workers(threads)
         self._trackers: dict[int, Tracker] = {}
         self._next_id = 0
 
@@ -60,7 +58,7 @@ class MultiTracker:
         image = as_array(image)  # Once, not once a target.
         # The doubtful take longest, so they go first, and no thread is left waiting for one at the end.
         ids = sorted(self._trackers, key=lambda i: self._trackers[i].getTrackingScore() > _SURE)
-        targets = run_together([_update(self._trackers[i], image) for i in ids], self._spread)
+        targets = run_together([_update(self._trackers[i], image) for i in ids], self._workers.map)
         return dict(sorted(zip(ids, targets, strict=True)))
 
     @property
@@ -75,33 +73,6 @@ class MultiTracker:
         if target_id not in self._trackers:
             raise KeyError(f"no target has id {target_id!r}; the ids are {self.ids}")
         return self._trackers[target_id]
-
-    def _spread(self, function: Callable[..., Any], *columns: Iterable[Any]) -> list[Any]:
-        """``map`` on threads that end with the call, so that nothing is left to pickle, fork or close."""
-        jobs = list(enumerate(zip(*columns, strict=True)))
-        results: list[Any] = [None] * len(jobs)
-        helpers = min(self._threads, len(jobs)) - 1
-        if helpers < 1:
-            return [function(*arguments) for _, arguments in jobs]
-        # A target that stays on one thread finds its model in that core's cache.
-        shares = [deque(jobs[first :: helpers + 1]) for first in range(helpers + 1)]
-
-        def work(own: int) -> None:
-            for share in shares[own:] + shares[:own]:
-                take = share.popleft if share is shares[own] else share.pop
-                while share:
-                    try:
-                        index, arguments = take()
-                    except IndexError:  # Another thread took the last.
-                        break
-                    results[index] = function(*arguments)
-
-        with ThreadPoolExecutor(helpers) as pool:
-            futures = [pool.submit(work, own) for own in range(1, helpers + 1)]
-            work(0)
-        for future in futures:
-            future.result()
-        return results
 
 
 def _update(tracker: Tracker, image: Any) -> Steps[Target]:

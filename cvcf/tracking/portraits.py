@@ -15,7 +15,7 @@ SIDE = 40
 _BOX = 24  # Pixels that the box takes; the rest is its surroundings.
 EXTENT = SIDE / _BOX
 _BANDS, _HALVES = 4, 2  # Colours are counted apart in so many rows and columns of the box.
-_HASH_BITS = 12
+_HASH_BITS = 11
 
 
 def portrait(frame: Frame, pose: Pose) -> Pixels:
@@ -79,24 +79,30 @@ def colours(portraits: Pixels) -> Floats:
 
     Each pixel counts twice: as it is, and relative to the brightness, which a change of light leaves alone.
     """
-    taper, margin = _taper(_BOX), (SIDE - _BOX) // 2
+    taper, margin, size = _taper(_BOX).reshape(-1), (SIDE - _BOX) // 2, _BOX * _BOX
     vectors = np.zeros((len(portraits), 1 << _HASH_BITS), float32)
+    box, parts, slots = np.empty(3 * size, np.uint8), np.empty(size, np.uint8), np.empty(2 * size, uint32)
+    for i in range(size):
+        parts[i] = 2 * (i // _BOX * _BANDS // _BOX * _HALVES + i % _BOX * _HALVES // _BOX)
     for n in range(len(portraits)):
-        box, counts = portraits[n, margin : SIDE - margin, margin : SIDE - margin], vectors[n]
-        total = 0
+        counts, total = vectors[n], 0
         for y in range(_BOX):
-            for x in range(_BOX):
-                total += box[y, x, 0] + box[y, x, 1] + box[y, x, 2]
+            row, out = portraits[n, margin + y, margin:].reshape(-1), box[3 * _BOX * y :]
+            for i in range(3 * _BOX):
+                out[i] = row[i]
+        for i in range(box.size):
+            total += box[i]
         exposure = float32(3.5 / (total / box.size + 15))
-        for y in range(_BOX):
-            for x in range(_BOX):
-                blue, green, red = box[y, x, 0], box[y, x, 1], box[y, x, 2]
-                part = 2 * (y * _BANDS // _BOX * _HALVES + x * _HALVES // _BOX)
-                counts[_slot(part, blue >> 4, green >> 4, red >> 4)] += taper[y, x]
-                gray = float32(blue + green + red) / float32(3)
-                gain, middle = float32(19) / (gray + float32(30)), float32(8.5)
-                cool, warm = middle + gain * (float32(blue) - gray), middle + gain * (float32(red) - gray)
-                counts[_slot(part + 1, _step(gray * exposure), _step(cool), _step(warm))] += taper[y, x]
+        for i in range(size):
+            blue, green, red = box[3 * i], box[3 * i + 1], box[3 * i + 2]
+            gray = (float32(blue) + float32(green) + float32(red)) / float32(3)
+            gain, middle = float32(19) / (gray + float32(30)), float32(8.5)
+            cool, warm = middle + gain * (float32(blue) - gray), middle + gain * (float32(red) - gray)
+            slots[i] = _slot(parts[i], blue >> 4, green >> 4, red >> 4)
+            slots[size + i] = _slot(parts[i] + 1, _step(gray * exposure), _step(cool), _step(warm))
+        for i in range(size):
+            counts[slots[i]] += taper[i]
+            counts[slots[size + i]] += taper[i]
         for i in range(counts.size):
             counts[i] = np.sqrt(counts[i])
         _normalise(counts)

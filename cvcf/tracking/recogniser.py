@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cvcf.arrays import Floats, Pixels
-from cvcf.boxes import Pose
+from cvcf.boxes import Pose, pose_rows
 from cvcf.compiled import compiled, inlined
 from cvcf.patches import Frame
 from cvcf.products import inner_products, product
@@ -31,13 +31,12 @@ class Recogniser:
         labels = np.arange(len(portraits)) < len(targets)
         histograms, vectors = colours(portraits), shapes(portraits)
         colour_weights = product(_duals(histograms, labels)[None], histograms)
-        places = np.array([place[:2] for place, _ in rivals], np.float64).reshape(-1, 2)
+        places = pose_rows(place for place, _ in rivals)
         self._model = (colour_weights, vectors, _duals(vectors, labels), places)
 
-    def evidence(self, frame: Frame, poses: Sequence[Sequence[float]]) -> list[float]:
+    def evidence(self, frame: Frame, poses: Sequence[Pose]) -> list[float]:
         """For each pose, the log-odds that it shows the target, up to a constant."""
-        places = np.array([part for pose in poses for part in pose], np.float64).reshape(-1, 5)
-        return _evidence(self._model, frame.patches(places, SIDE, EXTENT), places).tolist()
+        return _evidence(self._model, frame.patches(poses, SIDE, EXTENT), pose_rows(poses)).tolist()
 
 
 def _duals(vectors: Floats, labels: NDArray[np.bool_]) -> Floats:

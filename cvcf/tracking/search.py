@@ -46,9 +46,9 @@ class Search:
             places, shape = self._appearance.likely_places(frame, middle, _SHORTLIST // 2, known), middle[2:]
             known += places
             found += [(likeness, (x, y, *shape)) for x, y, likeness in places]
-        shortlist = [pose for _, pose in sorted(found, reverse=True)[:_SHORTLIST]]
+        shortlist = [Pose(*pose) for _, pose in sorted(found, reverse=True)[:_SHORTLIST]]
         ranked = sorted(zip(self._recogniser.evidence(frame, shortlist), shortlist, strict=True), reverse=True)
-        best = [Pose(*pose) for evidence, pose in ranked[:count] if evidence > least]
+        best = [pose for evidence, pose in ranked[:count] if evidence > least]
         self._tried.extend(best)
         if not best and self._tried:
             self._tried.popleft()
