@@ -56,7 +56,10 @@ def main() -> None:
     )
     print("|---" * 6 + "|")
     for count in arguments.targets:
-        opencv, one, two = 1000 * np.array([seconds_each(arguments.tracker, frames, count) for _ in range(arguments.rounds)]).T
+        opencv, one, two = (
+            1000
+            * np.array([seconds_each(arguments.tracker, frames, count) for _ in range(arguments.rounds)]).T
+        )
         cells = [f"{np.median(times):.1f}" for times in (opencv, one, two)]
         cells += [f"{np.median(r):.2f} ({r.min():.2f} to {r.max():.2f})" for r in (one / two, opencv / two)]
         print(f"| {count} |", " | ".join(cells), "|", flush=True)

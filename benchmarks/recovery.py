@@ -36,7 +36,9 @@ def follow(spec: TrackerSpec, frames: Iterable[Image], truth: Boxes) -> tuple[np
     return np.array(found), box_overlap(np.array(boxes, float), truth[: len(boxes)])
 
 
-def count(spec: TrackerSpec, sequence: Sequence, other: Sequence, plain_frames: int, starts: int) -> Counter[str]:
+def count(
+    spec: TrackerSpec, sequence: Sequence, other: Sequence, plain_frames: int, starts: int
+) -> Counter[str]:
     counts: Counter[str] = Counter()
     found, overlaps = follow(spec, islice(sequence.frames(), plain_frames), sequence.boxes)
     right = overlaps[1:] > RIGHT
@@ -44,7 +46,10 @@ def count(spec: TrackerSpec, sequence: Sequence, other: Sequence, plain_frames: 
     foreign = list(islice(other.frames(), LENGTH))
     for start in np.unique(np.linspace(0, len(sequence) - LENGTH, starts).astype(int)).tolist():
         if sequence.labelled[start : start + LENGTH].all():
-            frames, truth = list(islice(sequence.frames(start), LENGTH)), sequence.boxes[start : start + LENGTH]
+            frames, truth = (
+                list(islice(sequence.frames(start), LENGTH)),
+                sequence.boxes[start : start + LENGTH],
+            )
             for name, disturb in DISTURBANCES.items():
                 counts += outcome(spec, disturb(frames, truth, foreign), [name, "all"])
             counts += outcome(spec, slide(frames, truth, foreign), ["slide"])
@@ -72,7 +77,9 @@ def main() -> None:
     parser.add_argument("--tracker", action="append", metavar=TRACKER_SYNTAX, help="repeat for more")
     parser.add_argument("--models", type=Path, help="the folder of model files for cv2.Vit and cv2.Nano")
     parser.add_argument("--plain-frames", type=int, help="count false losses on only so many frames a video")
-    parser.add_argument("--starts", type=int, default=4, help="clips a target, spread from its first frame on")
+    parser.add_argument(
+        "--starts", type=int, default=4, help="clips a target, spread from its first frame on"
+    )
     arguments = parser.parse_args()
     sequences = [s for s in load_dataset(arguments.dataset) if len(s) >= LENGTH and s.labelled[:LENGTH].all()]
     half = len(sequences) // 2

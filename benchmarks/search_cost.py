@@ -55,7 +55,11 @@ def main() -> None:
     sequences = [s for s in load_dataset(arguments.dataset) if len(s) >= length and s.labelled[:length].all()]
     others = sequences[len(sequences) // 2 :] + sequences[: len(sequences) // 2]
     print("Mean updates of the same target: the median over targets / the worst target.")
-    print("| Tracker | Targets | Frame of the loss | Mean lost frame | Slowest lost frame |\n" + "|---" * 5 + "|")
+    print(
+        "| Tracker | Targets | Frame of the loss | Mean lost frame | Slowest lost frame |\n"
+        + "|---" * 5
+        + "|"
+    )
     with local_processes(1) as one_thread:
         for name in arguments.tracker or ["fast", "kcf", "fusion"]:
             rows = [row for row in one_thread.map(costs, [name] * len(sequences), sequences, others) if row]

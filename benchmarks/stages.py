@@ -19,14 +19,12 @@ from cvcf.video import read_frames
 # The first stage with a word in a function's file or name gets its time.
 STAGES = {
     "Network": ("networks", "torch", "conv.py"),
-    "Cropping": ("patches.py", "warpAffine", "<resize>"),
-    "HOG and colour names": ("hog.py", "colour_names.py"),
-    "PCA and window": ("stack.py",),
-    "Transforms and peaks": ("fourier.py",),
-    "Filters": ("filters",),
-    "Size and rotation, less their crop and HOG": ("line_filter.py", "shape_filter.py", "pyramid.py"),
-    "Colour histogram": ("colour.py",),
-    "Confidence and look-alikes": ("confidence.py", "thumbnail.py", "search.py", "rivals.py", "recovery.py"),
+    "Cropping": ("patches.py", "resampling.py"),
+    "Features, PCA and transform": ("hog.py", "colour_names.py", "stack.py"),
+    "Peak, colours and confidence": ("fourier.py", "cues.py", "confidence.py", "review.py"),
+    "Filters": ("filters", "transforms.py"),
+    "Size and rotation, less their crop": ("shape_filter.py", "pyramid.py"),
+    "Look-alikes and search": ("gallery", "portraits", "recogniser", "scanning", "search.py", "recovery.py"),
     "The rest": ("",),
 }
 

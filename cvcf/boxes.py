@@ -47,7 +47,9 @@ class Pose(NamedTuple):
         """Shifted along its own axes, by fractions of its sides."""
         cos, sin = math.cos(self.angle), math.sin(self.angle)
         u, v = across * self.width, down * self.height
-        return Pose(self.x + u * cos - v * sin, self.y + u * sin + v * cos, self.width, self.height, self.angle)
+        return Pose(
+            self.x + u * cos - v * sin, self.y + u * sin + v * cos, self.width, self.height, self.angle
+        )
 
 
 def pose_rows(poses: Iterable[Pose]) -> NDArray[np.float64]:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numba
+import numba.extending
 from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
 
@@ -18,8 +19,8 @@ class _QuickCache(FunctionCache):
     """Loads machine code without first importing Numba's whole compiler, which takes 0.4 s."""
 
     def _index_key(self, signature: Any, codegen: Any) -> Any:
-        """Numba watches only a function's own file, but what it calls from others is compiled into it."""
-        return super()._index_key(signature, codegen), *sorted(map(_digest, _files(self._py_func)))
+        """Numba watches only a function's own file, but what it takes from others is compiled into it."""
+        return super()._index_key(signature, codegen), *sorted(_ingredients(self._py_func))
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         rtsys.initialize(context)
@@ -32,15 +33,17 @@ class _QuickCache(FunctionCache):
 
 
 @cache
-def _files(function: Any) -> frozenset[str]:
-    named = (function.__globals__.get(name) for name in function.__code__.co_names)
-    called = (_files(value.py_func) for value in named if hasattr(value, "py_func"))
-    return frozenset([function.__code__.co_filename]).union(*called)
+def _ingredients(function: Any) -> frozenset[str]:
+    """The source files and constants of a function, and of those that it calls."""
+    named = {name: function.__globals__.get(name) for name in function.__code__.co_names}
+    own = [f"{name}={value}" for name, value in named.items() if isinstance(value, int | float | tuple)]
+    called = (_ingredients(value.py_func) for value in named.values() if hasattr(value, "py_func"))
+    return frozenset([_digest(function.__code__.co_filename), *own]).union(*called)
 
 
 @cache
-def _digest(file: str) -> bytes:
-    return hashlib.sha256(Path(file).read_bytes()).digest()
+def _digest(file: str) -> str:
+    return hashlib.sha256(Path(file).read_bytes()).hexdigest()
 
 
 def compiled(signature: str, *, brief: bool = False) -> Callable[[Callable[..., Any]], Any]:
@@ -67,3 +70,8 @@ def inlined(function: Callable[..., Any]) -> Any:
     Left as a call, it is optimised differently when fresh and when cached, and so rounds differently.
     """
     return numba.njit(forceinline=True, fastmath=_FAST_MATH, error_model="numpy")(function)
+
+
+def intrinsic(function: Callable[..., Any]) -> Any:
+    """A helper that emits LLVM instructions for which Numba has no words."""
+    return numba.extending.intrinsic(function)

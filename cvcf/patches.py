@@ -57,7 +57,7 @@ class Frame:
         self.levels = levels if levels and levels.dtype == image.dtype else _measure_levels(image)
 
     def patch(self, pose: Pose, side: int, zoom: float = 1.0) -> Pixels:
-        """A pose, ``zoom`` times as large, resampled to (side, side, 3). Beyond the frame, its border repeats."""
+        """A pose, ``zoom`` times as large, as (side, side, 3). Beyond the frame, its border repeats."""
         if self._eight_bits:
             return resample(self._image, *pose, zoom, side)
         return self._converted(pose.scaled(zoom, zoom), side)

@@ -9,10 +9,9 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic
 
 from cvcf.arrays import Floats
-from cvcf.compiled import compiled
+from cvcf.compiled import compiled, intrinsic
 
 _ROWS, _COLUMNS = 6, 16  # A tile's sums fit the vector registers of AVX2 and of NEON.
 
@@ -31,7 +30,7 @@ def _tile(_: Any, *arguments: Any) -> Any:
         first_lane = ir.Constant(ir.VectorType(ir.IntType(32), _COLUMNS), None)
 
         def at(matrix: Any, *indices: Any) -> Any:
-            return cgutils.get_item_pointer(context, builder, *matrix, indices)
+            return cgutils.get_item_pointer(context, builder, matrix[0], matrix[1], indices)
 
         def row_at(matrix: Any, row: Any) -> Any:
             return builder.bitcast(at(matrix, row, column), vector.as_pointer())

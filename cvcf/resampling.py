@@ -5,12 +5,11 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.extending import intrinsic
 from numpy import float32, int32, uint8, uint32
 from numpy.typing import NDArray
 
 from cvcf.arrays import Floats, Pixels
-from cvcf.compiled import compiled, inlined
+from cvcf.compiled import compiled, inlined, intrinsic
 
 ALIASING_STEP = 2.2  # Image pixels per patch pixel beyond which bilinear sampling skips too much.
 _RUN = 512  # Pixels that go through the three passes together, within the first-level cache.
@@ -44,6 +43,11 @@ def _prefetch(_: Any, image: Any, offset: Any) -> Any:
 
 
 @inlined
+def _index(position: Any, last: Any) -> Any:
+    return int32(min(position, last) if position > 0 else float32(0))  # Within the image even for NaN.
+
+
+@inlined
 def _place(
     row: tuple[float, ...], length: int, side: int, start: int, places: Places, shares: Floats
 ) -> None:
@@ -59,7 +63,7 @@ def _place(
         position = across * (index - y * float32(side)) + down * y + origin
         low = np.floor(position + before)
         high = max(np.floor(position + after), low + float32(1))
-        places[i], places[_RUN + i] = int32(min(max(low, zero), last)), int32(min(max(high, zero), last))
+        places[i], places[_RUN + i] = _index(low, last), _index(high, last)
         shares[i] = half + smooth * (position - low - half)
 
 
@@ -74,7 +78,7 @@ def _gather(image: Pixels, columns: Places, rows: Places, words: NDArray[np.uint
     for i in range(0, _RUN, 4):  # Most of the time is spent waiting for memory, so ask for it all at once.
         _prefetch(image, rows[i] * down + columns[i] * across)
         _prefetch(image, rows[_RUN + i] * down + columns[i] * across)
-    # A word may be read whole if its fourth byte comes before another pixel, and so within the image's memory.
+    # A word may be read whole if its fourth byte comes before another pixel, and so is in the array.
     followed = (across > 0 and rightmost < image.shape[1] - 1) or (down > 0 and lowest < len(image) - 1)
     if deep == 1 and followed:
         for i in range(_RUN):
@@ -139,7 +143,10 @@ def resample_each(image: Pixels, poses: NDArray[np.float64], zoom: float, side: 
     patches = np.empty((len(poses), side, side, 3), uint8)
     for n in range(len(poses)):
         x, y, width, height, angle = poses[n]
-        values, out = resample(image, x, y, width, height, angle, zoom, side).reshape(-1), patches[n].reshape(-1)
+        values, out = (
+            resample(image, x, y, width, height, angle, zoom, side).reshape(-1),
+            patches[n].reshape(-1),
+        )
         for i in range(values.size):
             out[i] = values[i]
     return patches

@@ -29,6 +29,11 @@ class FeatureStack:
         self._grid = grid
         self._window = np.outer(hann(grid)[1:], hann(grid)[1:]).ravel()
         finest = min(feature.stride for feature in features)
+        for feature, maps in zip(features, first_maps, strict=True):
+            cells = cells_needed(grid, feature.stride / finest)
+            if maps.ndim != 4 or maps.shape[2:] != (cells, cells):
+                wanted = f"(count, channels, {cells}, {cells})"
+                raise ValueError(f"{type(feature).__name__} must give maps {wanted}; got {maps.shape}")
         self._stretches = [
             _interpolation(grid - 1, maps.shape[-1], feature.stride / finest)
             if feature.stride > finest
@@ -48,7 +53,9 @@ class FeatureStack:
         """From patches to spectra in one compiled call, which leaves Python's lock to other threads."""
         first: Any = self._features[0]
         second: Any = self._features[1]
-        return _usual_pair(patches, first.texture, second.table, *self._bases, self._window, first.gain, second.gain)
+        return _usual_pair(
+            patches, first.texture, second.table, *self._bases, self._window, first.gain, second.gain
+        )
 
     def __call__(self, all_maps: Sequence[Floats]) -> Spectrum:
         """From each feature's maps to spectra (count, channels, grid, grid / 2 + 1).

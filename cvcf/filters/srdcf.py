@@ -60,7 +60,15 @@ class SrdcfFilter:
         matrix = np.zeros((channels, channels, label.size), np.float32)
         rhs = np.zeros((channels, 2, label.size), np.float32)
         self._spectrum = np.zeros_like(sample)
-        self._system = (matrix, rhs, np.zeros_like(rhs), label, self._spectrum, tuple(penalty), settings.solver == "cg")
+        self._system = (
+            matrix,
+            rhs,
+            np.zeros_like(rhs),
+            label,
+            self._spectrum,
+            tuple(penalty),
+            settings.solver == "cg",
+        )
         self._pending = np.zeros_like(sample)
         self._pending_count = 0
         self.include(sample, 1.0)
@@ -97,8 +105,8 @@ def _add(total: Spectrum, sample: Spectrum) -> None:
     "Tuple((u4[::1], f4[::1], i8[::1], f4[::1], i8)), b1, c8[:,:,::1], c8[:,:,::1], i8, f4, i8)"
 )
 def _train(
-    matrix: Floats, rhs: Floats, solution: Floats, label: Spectrum, spectrum: Spectrum, penalty: Any, cg: bool,
-    sample: Spectrum, pending: Spectrum, count: int, rate: float, iterations: int,
+    matrix: Floats, rhs: Floats, solution: Floats, label: Spectrum, spectrum: Spectrum, penalty: Any,
+    cg: bool, sample: Spectrum, pending: Spectrum, count: int, rate: float, iterations: int,
 ) -> None:  # fmt: skip
     """Learn the mean of ``count`` samples: this one, and those summed in ``pending``, which is cleared."""
     _add(pending, sample)
@@ -108,7 +116,9 @@ def _train(
     parts[:] = 0
     sources, signs, offsets, taps, pitch = penalty
     if cg:
-        conjugate_gradients(matrix, rhs, solution, sources, signs, offsets, taps, pitch, len(label), iterations) 
+        conjugate_gradients(
+            matrix, rhs, solution, sources, signs, offsets, taps, pitch, len(label), iterations
+        )
     else:
         gauss_seidel(matrix, rhs, solution, sources, signs, offsets, taps, pitch, len(label), iterations)
     join(solution, spectrum)

@@ -80,7 +80,12 @@ class Appearance:
             best = max(range(len(sizes)), key=lambda i: fourier.peak(responses[i])[0] * sizes[i][1])
         region, patch, response = regions[best], patches[0][best], responses[best]
         bins, colours, fused, offset, pictures, cues, verdict = sight(
-            patch, response, self._colours, self._settings.colour_weight, self._thumbnails, self._confidence.usual
+            patch,
+            response,
+            self._colours,
+            self._settings.colour_weight,
+            self._thumbnails,
+            self._confidence.usual,
         )
         return Sighting(
             region, patch, bins, colours, fused, {0: samples[best]}, {0: response}, {},
@@ -117,7 +122,9 @@ class Appearance:
                 pose = pose.scaled(zoom, zoom)
         return pose
 
-    def likely_places(self, frame: Frame, middle: Pose, count: int, avoid: Sequence[Sequence[float]]) -> list[list[float]]:
+    def likely_places(
+        self, frame: Frame, middle: Pose, count: int, avoid: Sequence[Sequence[float]]
+    ) -> list[list[float]]:
         """The best separate places in the tile around a pose, each as x, y and a rough likeness."""
         tile = middle.scaled(VIEW * EXTENT / SIDE, VIEW * EXTENT / SIDE)
         points = np.array([part for place in avoid for part in place[:2]], np.float64)
@@ -131,7 +138,9 @@ class Appearance:
             self._branches[index].filter.learn(
                 fourier.recentred(sample, *sighting.offset)
                 if index
-                else absorb(sample, sighting.patch, sighting.bins, sighting.pictures, *sighting.offset, *models)
+                else absorb(
+                    sample, sighting.patch, sighting.bins, sighting.pictures, *sighting.offset, *models
+                )
             )
         self._confidence.learn(sighting.cues, sighting.heights, sighting.verdict)
         self._review.last_continuity = sighting.verdict.continuity

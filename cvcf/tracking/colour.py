@@ -19,7 +19,9 @@ COLOURS = "Tuple((f4[::1], f4[:,::1], f4[:,::1], f4[:,::1], UniTuple(f8, 4)))"  
 Colours = tuple[Floats, Floats, Floats, Floats, tuple[float, float, float, float]]
 
 
-def first_colours(patch: Pixels, coverage: float, grid: int, target: tuple[float, float], rate: float) -> Colours:
+def first_colours(
+    patch: Pixels, coverage: float, grid: int, target: tuple[float, float], rate: float
+) -> Colours:
     """``coverage`` is the patch's side and ``target`` the box's size, in fractions of the region."""
     region = POINTS / coverage
     width, height = target[0] * region, target[1] * region

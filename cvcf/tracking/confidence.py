@@ -103,8 +103,10 @@ def weigh(
     for k in range(len(cues)):
         ratios[k] = _ratio(cues[k], usual[k], _LEAST[k])
     response, sharpness, colour, thumbnail, surroundings, steadiness = ratios
-    held = (response * product) ** (0.35 / (assistants + 1)) * colour**0.2 * (thumbnail * steadiness) ** 0.225
-    identity = sharpness**0.45 * colour**0.3 * surroundings**0.15 * thumbnail**0.1
+    held: float = (
+        (response * product) ** (0.35 / (assistants + 1)) * colour**0.2 * (thumbnail * steadiness) ** 0.225
+    )
+    identity: float = sharpness**0.45 * colour**0.3 * surroundings**0.15 * thumbnail**0.1
     if assistants:
         identity **= 1 - _ASSISTANTS_SAY
         identity *= min(product ** (1 / assistants) / _STALE, _MOST) ** _ASSISTANTS_SAY

@@ -29,7 +29,7 @@ def measure(patch: Pixels, response: Spectrum, colours: Spectrum, thumbnails: An
     f"({_PATCH}, {_RESPONSE}, {COLOURS}, f8, {THUMBNAILS}, f8[::1])"
 )
 def sight(patch: Pixels, response: Spectrum, colours: Any, weight: float, thumbnails: Any, usual: Any) -> Any:
-    """The colours' bins and response, the sum of both responses, its peak, ``measure`` there, and a verdict."""
+    """The colours' bins and response, both responses summed, the peak, ``measure`` there, and a verdict."""
     by_colour, bins = colour_response(colours, patch)
     fused = added(response, by_colour, weight)
     _, x, y = peak(fused)
@@ -37,7 +37,9 @@ def sight(patch: Pixels, response: Spectrum, colours: Any, weight: float, thumbn
     return bins, by_colour, fused, (x, y), pictures, cues, weigh(usual, cues, 0, 1.0, np.inf)
 
 
-@compiled(f"c8[:,:,::1](c8[:,:,::1], {_PATCH}, {_BINS}, {_PICTURES}, f8, f8, {COLOURS}, {THUMBNAILS}, {HISTORY})")
+@compiled(
+    f"c8[:,:,::1](c8[:,:,::1], {_PATCH}, {_BINS}, {_PICTURES}, f8, f8, {COLOURS}, {THUMBNAILS}, {HISTORY})"
+)
 def absorb(
     sample: Spectrum, patch: Pixels, bins: Bins, pictures: Floats, x: float, y: float,
     colours: Any, thumbnails: Any, history: Any,

@@ -10,7 +10,7 @@ from cvcf.tracking.tracker import Tracker, create
 from cvcf.tracking.workers import Workers
 
 MAX_THREADS = 256
-_SURE = 0.8
+_SURE = 0.8  # A score.
 _DEFAULT_THREADS = 2  # Further threads mostly wait for Python's lock.
 
 

@@ -25,7 +25,7 @@ _BAR = 2.0  # At the default loss threshold.
 _STRICTNESS = 8.0  # The bar's rise for each unit of that threshold.
 _DISTANCE, _MOST_FOR_DISTANCE = 2.5, 3.5
 _OVER_CLUTTER, _MOST_FOR_CLUTTER = 2.0, 3.0
-_PROOF = 3.0
+_PROOF = 2.5
 _HOPE = 1.0  # Farther short than this of the lowest bar, a proposal is not worth the filter's look.
 _SUSPICION = 2.0  # Short of the bar by less than this, a candidate is a suspect.
 _LENIENCE = 1.0  # For a candidate that continues what was held.
@@ -84,6 +84,9 @@ class Recovery:
         continuity = near.sighting.verdict.continuity
         if continuity >= self._threshold + _CONTINUOUS * (1 - self._threshold) and near.surplus > -_LENIENCE:
             return self._settle(near, final=True)
+        # With an assistant's word for it, the test that lost the target is good enough to take it back.
+        if near.sighting.heights and self._appearance.score(near.sighting) >= self._threshold:
+            return self._settle(near)
         if proven:
             return self._settle(proven)
         rate = _CLUTTER_RISE if near.evidence > self._clutter else _CLUTTER_FALL
@@ -105,11 +108,17 @@ class Recovery:
         return self._settle(proven) if proven else None
 
     def _round(self, frame: Frame, held: list[Pose]) -> Steps[tuple[list[_Candidate], _Candidate | None]]:
-        """The candidates, first that at the guess, and the best of those not ``held`` if its proof is complete."""
+        """The candidates, from the one at the guess on, and the best not ``held`` if it is proven."""
         self._frames += 1
         places = [] if held and beside(held[0], self.guess) else [self.guess]
         places += [s.sighting.pose for s in self._suspects if not beside(self.guess, s.sighting.pose, 0.5)]
-        places += self._search.propose(frame, _LOOKS - len(places), self.guess, places + held, max(self._settled, self._lowest_bar) - _HOPE)
+        places += self._search.propose(
+            frame,
+            _LOOKS - len(places),
+            self.guess,
+            places + held,
+            max(self._settled, self._lowest_bar) - _HOPE,
+        )
         sightings = []
         for place in places:
             sightings.append((yield from self._appearance.look(frame, place)))
@@ -142,7 +151,9 @@ class Recovery:
         suspects: list[_Candidate] = []
         for candidate in ranked:
             pose = candidate.sighting.pose
-            if candidate.surplus > -_SUSPICION and not any(beside(s.sighting.pose, pose, 0.5) for s in suspects):
+            if candidate.surplus > -_SUSPICION and not any(
+                beside(s.sighting.pose, pose, 0.5) for s in suspects
+            ):
                 earlier = max((s.proof for s in self._suspects if beside(s.sighting.pose, pose)), default=0.0)
                 candidate.proof = max(earlier + candidate.surplus, 0.0)
                 suspects.append(candidate)

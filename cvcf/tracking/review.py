@@ -40,7 +40,9 @@ class Review:
 def _portrait(history: Any, patch: Pixels, x: float, y: float) -> Pixels:
     _, width, height, coverage = history
     middle, region = len(patch) / 2, len(patch) / coverage
-    return resample(patch, middle + x * region, middle + y * region, width, height, 0.0, EXTENT * region, SIDE)
+    return resample(
+        patch, middle + x * region, middle + y * region, width, height, 0.0, EXTENT * region, SIDE
+    )
 
 
 @compiled(f"void({HISTORY}, u1[:,:,::1], f8, f8)")

@@ -83,9 +83,7 @@ def _refined(likeness: Floats, at: int, step: int) -> float:
     return (after - before) / (2 * (2 * top - before - after) + 1e-6)
 
 
-@compiled(
-    f"f8[:,::1](u1[:,:,::1], {THUMBNAILS}, {COLOURS}, UniTuple(f8, 5), UniTuple(i8, 2), f8[::1], i8)"
-)
+@compiled(f"f8[:,::1](u1[:,:,::1], {THUMBNAILS}, {COLOURS}, UniTuple(f8, 5), UniTuple(i8, 2), f8[::1], i8)")
 def scan(
     view: Pixels,
     thumbnails: Any,
@@ -107,7 +105,10 @@ def scan(
     for row in range(STRIDE + 1):
         line = likeness[row * VIEW : (row + 1) * VIEW]
         for column in range(line.size):
-            x, y = left + cos * across * column - sin * down * row, top + sin * across * column + cos * down * row
+            x, y = (
+                left + cos * across * column - sin * down * row,
+                top + sin * across * column + cos * down * row,
+            )
             inside = (column <= STRIDE) & (x >= 0) & (x <= frame_size[0]) & (y >= 0) & (y <= frame_size[1])
             line[column] = max(line[column], float32(0)) if inside else float32(0)
     for k in range(0, avoid.size, 2):
@@ -118,7 +119,7 @@ def scan(
         best = np.int64(0)
         for i in range(ranks.size):
             best = max(best, np.int64(ranks[i]) << 32 | i)
-        row, column = divmod(best & 0xFFFFFFFF, VIEW)
+        row, column = divmod(int(best & 0xFFFFFFFF), VIEW)
         places[k, 2] = likeness[row * VIEW + column]
         if places[k, 2] <= 0:
             return places[:k]

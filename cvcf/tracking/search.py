@@ -34,7 +34,7 @@ class Search:
         self._tried: deque[Pose] = deque(maxlen=_SET_ASIDE)
 
     def propose(self, frame: Frame, count: int, guess: Pose, avoid: list[Pose], least: float) -> list[Pose]:
-        """Of the places that the thumbnail shortlists in the next tiles, the best of evidence above ``least``."""
+        """The best of what the thumbnail shortlists in the next tiles, if of evidence above ``least``."""
         known: list[Sequence[float]] = [*self._tried, *avoid]
         found = []
         for _ in range(min(_TILES, self._centres(frame).size)):
@@ -47,7 +47,9 @@ class Search:
             known += places
             found += [(likeness, (x, y, *shape)) for x, y, likeness in places]
         shortlist = [Pose(*pose) for _, pose in sorted(found, reverse=True)[:_SHORTLIST]]
-        ranked = sorted(zip(self._recogniser.evidence(frame, shortlist), shortlist, strict=True), reverse=True)
+        ranked = sorted(
+            zip(self._recogniser.evidence(frame, shortlist), shortlist, strict=True), reverse=True
+        )
         best = [pose for evidence, pose in ranked[:count] if evidence > least]
         self._tried.extend(best)
         if not best and self._tried:

@@ -75,9 +75,7 @@ def _likeness(picture: Floats, known: Floats) -> tuple[float, float]:
 
 
 @compiled(f"Tuple((f4[:,:,:,::1], f8, f8, f8))({THUMBNAILS}, u1[:,:,::1], f8, f8)")
-def compare(
-    thumbnails: Thumbnails, patch: Pixels, x: float, y: float
-) -> tuple[Floats, float, float, float]:
+def compare(thumbnails: Thumbnails, patch: Pixels, x: float, y: float) -> tuple[Floats, float, float, float]:
     """Both pictures at a position in the region, their correlations with ours, and the wider's closeness."""
     known, width, height, coverage = thumbnails
     pictures = np.empty_like(known)

@@ -128,3 +128,20 @@ def test_coarse_and_fine_features_of_a_stack_line_up():
         maps.append(feature(cv2.cvtColor(spot, cv2.COLOR_GRAY2BGR)[None]))
     for channel in transforms.inverse(FeatureStack(features, 32, maps)(maps))[0]:
         assert np.unravel_index(channel.argmax(), channel.shape) == (12, 20)
+
+
+@pytest.mark.parametrize("components", [0, 3])
+def test_the_usual_pair_in_one_call_gives_the_same_spectra(components):
+    features, batch = (
+        [Hog(components=components), ColourNames(components=components, gain=0.5)],
+        patches(3, 44),
+    )
+    maps = [feature(batch) for feature in features]
+    stack = FeatureStack(features, 12, maps)
+    np.testing.assert_allclose(stack.of_usual_pair(batch), stack(maps), atol=1e-5)
+
+
+@pytest.mark.parametrize("shape", [(1, 1, 12, 12), (1, 1, 11, 10), (1, 11, 11)])
+def test_maps_of_the_wrong_shape_are_refused(shape):
+    with pytest.raises(ValueError, match=r"Intensity must give maps \(count, channels, 11, 11\)"):
+        FeatureStack([Intensity()], 12, [np.zeros(shape, np.float32)])

@@ -99,3 +99,25 @@ def test_a_fair_stand_in_gives_way_when_the_target_returns():
     assert overlap([tracker.update(stand_in) for _ in range(12)][-1][1], place) > 0.7
     both = paste(stand_in, sprite, BOXES[-1])
     assert overlap([tracker.update(both) for _ in range(6)][-1][1], BOXES[-1]) > 0.7
+
+
+@pytest.mark.parametrize("name", ["fast", "kcf"])
+def test_something_that_slides_over_the_target_is_not_learned_as_it(name):
+    tracker, (x, y, w, h) = started(name), BOXES[-1]
+    cover = texture(7, 64, 64, grain=16) // 2
+    lags = [*range(48, 0, -6), *[0] * 10]
+    found = [
+        tracker.update(paste(FRAMES[-1], cover, (x - 8 + lag, y - 8, w + 16, h + 16)))[0] for lag in lags
+    ]
+    assert found[0] and not any(found[-10:])
+    ok, box = [tracker.update(FRAMES[-1]) for _ in range(3)][-1]
+    assert ok and overlap(box, BOXES[-1]) > 0.7
+
+
+def test_a_look_shown_by_a_detector_is_recognised_after_a_loss():
+    tracker, turned = started(), texture(9, 48, 48, grain=8)
+    for _ in range(3):
+        tracker.correct(paste(background(), turned, BOXES[-1]), BOXES[-1])
+    assert not any(tracker.update(np.zeros_like(FRAMES[0]))[0] for _ in range(3))
+    ok, box = [tracker.update(paste(background(), turned, FAR)) for _ in range(15)][-1]
+    assert ok and overlap(box, FAR) > 0.7
