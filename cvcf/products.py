@@ -11,7 +11,7 @@ from numba import types
 from numba.core import cgutils
 
 from cvcf.arrays import Floats
-from cvcf.compiled import compiled, intrinsic
+from cvcf.compiled import compiled, inlined, intrinsic
 
 _ROWS, _COLUMNS = 6, 16  # A tile's sums fit the vector registers of AVX2 and of NEON.
 
@@ -75,6 +75,15 @@ def product(left: Floats, right: Floats) -> Floats:
     return out
 
 
+@inlined
+def dot(a: Floats, b: Floats) -> float:
+    """Of two vectors. Numba's own sums would have every process import SciPy."""
+    total = np.float32(0)
+    for i in range(a.size):
+        total += a[i] * b[i]
+    return float(total)
+
+
 @compiled("f4[:,::1](f4[:,::1], f4[:,::1])")
 def inner_products(left: Floats, right: Floats) -> Floats:
     """left @ right.T, for few and long rows. Two rows meet four, since the loads are the bottleneck."""
@@ -93,5 +102,6 @@ def inner_products(left: Floats, right: Floats) -> Floats:
             out[i, j], out[i, j + 1], out[i, j + 2], out[i, j + 3] = ap, aq, ar, as_
             out[i + 1, j], out[i + 1, j + 1], out[i + 1, j + 2], out[i + 1, j + 3] = bp, bq, br, bs
     for i in range(rows if same else 0):
-        out[i, i:columns] = out[i:rows, i].copy()
+        for j in range(i + 1, columns):
+            out[i, j] = out[j, i]
     return out[:rows, :columns].copy()

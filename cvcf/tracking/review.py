@@ -4,25 +4,27 @@ from typing import Any
 
 import numpy as np
 
-from cvcf.arrays import Floats, Pixels
+from cvcf.arrays import Pixels
 from cvcf.compiled import compiled, inlined
+from cvcf.products import dot
 from cvcf.resampling import resample
 from cvcf.tracking.confidence import Verdict
 from cvcf.tracking.portraits import EXTENT, SIDE, colours, shapes
 
-HISTORY = "Tuple((u1[:,:,:,::1], f8, f8, f8))"  # Numba's name for the type of ``Review.arrays``.
+HISTORY = "Tuple((u1[:,:,:,::1], i8[::1], f8, f8, f8))"  # Numba's name for the type of ``Review.arrays``.
 _UNCLEAR = (0.3, 0.8)
-_LATELY = 6  # Frames in which something may slide over the target, and the filters learn it.
+_LATELY = 16  # Frames in which something may slide over the target, and the filters learn it.
 _ODDS_A_SCORE = 20.0
 
 
 class Review:
     def __init__(self, patch: Pixels, coverage: float, target: tuple[float, float]) -> None:
         """``coverage`` is the patch's side and ``target`` the box's size, in fractions of the region."""
-        held = np.empty((_LATELY, SIDE, SIDE, 3), np.uint8)  # The oldest first.
-        self.arrays = (held, *target, coverage)
+        held = np.empty((_LATELY, SIDE, SIDE, 3), np.uint8)
+        oldest = np.zeros(1, np.int64)  # Its place in that ring.
+        self.arrays = (held, oldest, *target, coverage)
         remember(self.arrays, patch, 0.0, 0.0)
-        held[:] = held[-1]
+        held[:] = held[0]
         self.last_continuity = 1.0
 
     def score(self, patch: Pixels, offset: tuple[float, float], verdict: Verdict) -> float:
@@ -38,7 +40,7 @@ class Review:
 
 @inlined
 def _portrait(history: Any, patch: Pixels, x: float, y: float) -> Pixels:
-    _, width, height, coverage = history
+    _, _, width, height, coverage = history
     middle, region = len(patch) / 2, len(patch) / coverage
     return resample(
         patch, middle + x * region, middle + y * region, width, height, 0.0, EXTENT * region, SIDE
@@ -47,23 +49,24 @@ def _portrait(history: Any, patch: Pixels, x: float, y: float) -> Pixels:
 
 @compiled(f"void({HISTORY}, u1[:,:,::1], f8, f8)")
 def remember(history: Any, patch: Pixels, x: float, y: float) -> None:
-    held, new = history[0].reshape(-1), _portrait(history, patch, x, y).reshape(-1)
-    later, last = held[new.size :], held[held.size - new.size :]
-    for i in range(later.size):
-        held[i] = later[i]
+    held, oldest = history[:2]
+    new, out = _portrait(history, patch, x, y).reshape(-1), held[oldest[0]].reshape(-1)
     for i in range(new.size):
-        last[i] = new[i]
+        out[i] = new[i]
+    oldest[0] = (oldest[0] + 1) % _LATELY
 
 
 @inlined
-def _inner(a: Floats, b: Floats) -> float:
-    return (a * b).sum()
+def _alone(portrait: Pixels) -> Pixels:
+    return portrait.reshape(1, SIDE, SIDE, 3)
 
 
 @compiled(f"UniTuple(f8, 3)({HISTORY}, u1[:,:,::1], f8, f8)")
 def _compare(history: Any, patch: Pixels, x: float, y: float) -> tuple[float, float, float]:
     """The rise in the shapes' likeness from frame to frame, and the colours' to the last and the oldest."""
-    held, now = history[0], _portrait(history, patch, x, y).reshape(1, SIDE, SIDE, 3)
-    recent, palette = shapes(held[-2:]), colours(now)[0]
-    reshaped = _inner(shapes(now)[0], recent[1]) - _inner(recent[0], recent[1])
-    return reshaped, _inner(palette, colours(held[-1:])[0]), _inner(palette, colours(held[:1])[0])
+    held, at = history[0], history[1][0]
+    oldest, before, last = _alone(held[at]), _alone(held[at - 2]), _alone(held[at - 1])
+    now = _alone(_portrait(history, patch, x, y))
+    shape, palette = shapes(last)[0], colours(now)[0]
+    reshaped = dot(shapes(now)[0], shape) - dot(shapes(before)[0], shape)
+    return reshaped, dot(palette, colours(last)[0]), dot(palette, colours(oldest)[0])

@@ -7,6 +7,7 @@ from numpy import float32
 
 from cvcf.arrays import Floats, Pixels
 from cvcf.compiled import compiled, inlined
+from cvcf.products import dot
 from cvcf.tracking.colour import COLOURS, look_up
 from cvcf.tracking.thumbnail import NOISE, SIDE, THUMBNAILS
 
@@ -52,9 +53,9 @@ def _likeness(view: Pixels, picture: Floats, table: Floats) -> Floats:
     for i in range(VIEW * VIEW):
         blue, green, red = planes[0, i], planes[1, i], planes[2, i]
         levels[i], powers[i] = blue + green + red, blue * blue + green * green + red * red
-    centred = picture - float32(picture.mean())
+    centred = picture - float32(dot(picture.reshape(-1), np.ones(picture.size, float32)) / picture.size)
     floor = float32(picture.size * NOISE**2)
-    power = float32((centred * centred).sum()) + floor
+    power = float32(dot(centred.reshape(-1), centred.reshape(-1))) + floor
     likeness = np.zeros(STRIDE * VIEW + STRIDE + 1, float32)
     for channel in range(3):
         _add_filtered(likeness, planes[channel], centred[channel])

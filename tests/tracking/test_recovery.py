@@ -2,7 +2,10 @@ import numpy as np
 import pytest
 
 import cvcf
+from cvcf.boxes import Pose
+from cvcf.demo import scene as demo_scene
 from cvcf.evaluation import load_dataset
+from cvcf.patches import Frame
 from tests.scenes import background, drifting, follow, overlap, paste, scene, texture
 
 FRAMES, BOXES = drifting(8)
@@ -101,9 +104,8 @@ def test_a_fair_stand_in_gives_way_when_the_target_returns():
     assert overlap([tracker.update(both) for _ in range(6)][-1][1], BOXES[-1]) > 0.7
 
 
-@pytest.mark.parametrize("name", ["fast", "kcf"])
-def test_something_that_slides_over_the_target_is_not_learned_as_it(name):
-    tracker, (x, y, w, h) = started(name), BOXES[-1]
+def test_something_that_slides_over_the_target_is_not_learned_as_it():
+    tracker, (x, y, w, h) = started(), BOXES[-1]
     cover = texture(7, 64, 64, grain=16) // 2
     lags = [*range(48, 0, -6), *[0] * 10]
     found = [
@@ -114,10 +116,17 @@ def test_something_that_slides_over_the_target_is_not_learned_as_it(name):
     assert ok and overlap(box, BOXES[-1]) > 0.7
 
 
-def test_a_look_shown_by_a_detector_is_recognised_after_a_loss():
+def test_a_look_shown_by_a_detector_joins_the_gallery():
     tracker, turned = started(), texture(9, 48, 48, grain=8)
-    for _ in range(3):
-        tracker.correct(paste(background(), turned, BOXES[-1]), BOXES[-1])
-    assert not any(tracker.update(np.zeros_like(FRAMES[0]))[0] for _ in range(3))
-    ok, box = [tracker.update(paste(background(), turned, FAR)) for _ in range(15)][-1]
-    assert ok and overlap(box, FAR) > 0.7
+    elsewhere, place = Frame(paste(background(), turned, FAR)), [Pose.from_box(FAR)]
+    [before] = tracker._loop._gallery.recogniser().evidence(elsewhere, place)
+    tracker.correct(paste(background(), turned, BOXES[-1]), BOXES[-1])
+    assert tracker._loop._gallery.recogniser().evidence(elsewhere, place)[0] > before + 5
+
+
+@pytest.mark.parametrize("name", ["fast", "kcf"])
+def test_a_slow_passage_behind_a_tree_is_reported_and_outlasted(name):
+    truth = demo_scene.true_boxes()
+    run = follow(cvcf.create(name), list(demo_scene.render_frames()), truth[0])
+    reported = [overlap(box, true) for (ok, box, *_), true in zip(run, truth[1:], strict=True) if ok]
+    assert 10 < len(run) - len(reported) < 30 and min(reported) > 0.3

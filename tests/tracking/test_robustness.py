@@ -76,8 +76,10 @@ def growth(work):
 def test_memory_is_flat_over_updates_and_over_trackers():
     tracker = cvcf.create()
     tracker.init(FRAMES[0], BOXES[0])
-    size = len(pickle.dumps(tracker))
     cycle = [*FRAMES, FRAMES[0] * 0, *FRAMES[::-1]] * 6
+    for frame in cycle * 5:  # Fills the gallery.
+        tracker.update(frame)
+    size = len(pickle.dumps(tracker))
     assert growth(lambda: [tracker.update(frame) for frame in cycle]) < 30_000
     assert len(pickle.dumps(tracker)) < 1.01 * size
     assert growth(lambda: [follow(cvcf.create(), FRAMES[:2], BOXES[0]) for _ in range(10)]) < 100_000
