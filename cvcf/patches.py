@@ -51,6 +51,7 @@ class Frame:
             )
         if max(image.shape) > MAX_FRAME_SIDE:
             raise ValueError(f"image may be at most {MAX_FRAME_SIDE} pixels a side; got shape {image.shape}")
+        image = np.asarray(image)  # Numba refuses some subclasses.
         self._image = image if image.ndim == 3 else image[:, :, None]
         self._eight_bits = image.dtype == np.uint8
         self.size = (image.shape[1], image.shape[0])

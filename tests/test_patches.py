@@ -40,6 +40,7 @@ def test_a_quarter_turn():
         lambda f: f.astype(np.float64),
         lambda f: f.astype(np.float16),
         lambda f: f.astype(np.int64),
+        np.ma.masked_array,
         lambda f: f.astype(">u2") * 257,
     ],
 )
