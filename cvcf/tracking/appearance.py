@@ -106,7 +106,7 @@ class Appearance:
 
     def score(self, sighting: Sighting) -> float:
         """The belief that a sighting is still what was held."""
-        return self._review.score(sighting.patch, sighting.offset, sighting.verdict)
+        return self._review.score(sighting.patch, sighting.offset, sighting.verdict, self._confidence)
 
     def resized(self, frame: Frame, sighting: Sighting) -> Steps[Pose]:
         """The sighting's pose, nudged toward the size that its assistants answer more strongly."""

@@ -61,6 +61,14 @@ class Confidence:
         self.usual = np.array([*_FIRST._replace(colour=max(colour, _FLOOR)), _FIRST_DIP, 0.0, 0.0])
         self._assistants: dict[int, tuple[float, int]] = {}
 
+    @property
+    def usual_dip(self) -> float:
+        return float(self.usual[_USUAL_DIP])
+
+    @property
+    def frames(self) -> int:
+        return int(self.usual[_FRAMES])
+
     def judge(self, cues: tuple[float, ...], assistants: dict[int, float]) -> Verdict:
         """``assistants`` are the responses of those that have run, by branch."""
         ratios = [

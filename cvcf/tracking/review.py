@@ -8,13 +8,16 @@ from cvcf.arrays import Pixels
 from cvcf.compiled import compiled, inlined
 from cvcf.products import dot
 from cvcf.resampling import resample
-from cvcf.tracking.confidence import Verdict
+from cvcf.tracking.confidence import Confidence, Verdict
 from cvcf.tracking.portraits import EXTENT, SIDE, colours, shapes
 
 HISTORY = "Tuple((u1[:,:,:,::1], i8[::1], f8, f8, f8))"  # Numba's name for the type of ``Review.arrays``.
 _UNCLEAR = (0.3, 0.8)
 _LATELY = 16  # Frames in which something may slide over the target, and the filters learn it.
 _ODDS_A_SCORE = 20.0
+_CHANGEABLE, _SPAN = 0.13, 0.03  # The usual dip from which a target is forgiven, and over which that sets in.
+_FORGIVEN = 4.0  # Log-odds.
+_FAIR = 0.55
 
 
 class Review:
@@ -27,7 +30,9 @@ class Review:
         held[:] = held[0]
         self.last_continuity = 1.0
 
-    def score(self, patch: Pixels, offset: tuple[float, float], verdict: Verdict) -> float:
+    def score(
+        self, patch: Pixels, offset: tuple[float, float], verdict: Verdict, confidence: Confidence
+    ) -> float:
         """The worse of two log-odds, rounded from logistic fits to sudden and to gradual vanishings."""
         continuity, identity, _ = verdict
         if not _UNCLEAR[0] < continuity < _UNCLEAR[1]:
@@ -35,7 +40,13 @@ class Review:
         reshaped, like_last, like_oldest = _compare(self.arrays, patch, *offset)
         sudden = 7 * (continuity - self.last_continuity + reshaped) + 14 * identity + 8.5 * like_last - 9
         gradual = 5 * continuity + 16.5 * identity + 9 * like_oldest - 17
-        return min(max(0.5 + min(sudden, gradual) / _ODDS_A_SCORE, 0.0), _UNCLEAR[1])
+        # A target that changes all the time is no longer as it was, and that is no sign of an occluder.
+        changeable = min(max((confidence.usual_dip - _CHANGEABLE) / _SPAN, 0.0), 1.0)
+        odds = min(sudden, gradual + _FORGIVEN * changeable)
+        score = min(max(0.5 + odds / _ODDS_A_SCORE, 0.0), _UNCLEAR[1])
+        # Until the ring is full and the usual has settled, only a clear verdict overrules a fair continuity.
+        young = confidence.frames < _LATELY and score > _UNCLEAR[0] and continuity > _FAIR
+        return max(score, continuity) if young else score
 
 
 @inlined

@@ -130,3 +130,9 @@ def test_a_slow_passage_behind_a_tree_is_reported_and_outlasted(name):
     run = follow(cvcf.create(name), list(demo_scene.render_frames()), truth[0])
     reported = [overlap(box, true) for (ok, box, *_), true in zip(run, truth[1:], strict=True) if ok]
     assert 10 < len(run) - len(reported) < 30 and min(reported) > 0.3
+
+
+def test_a_target_that_turns_from_the_start_is_not_given_up(data):
+    [book] = load_dataset(data / "vot", ["book"])
+    frames = [frame for frame, _ in zip(book.frames(), range(16), strict=False)]
+    assert all(ok for ok, *_ in follow(cvcf.create(), frames, book.boxes[0]))
