@@ -106,6 +106,8 @@ def test_a_fair_stand_in_gives_way_when_the_target_returns():
 
 def test_something_that_slides_over_the_target_is_not_learned_as_it():
     tracker, (x, y, w, h) = started(), BOXES[-1]
+    for frame in [*FRAMES[::-1], *FRAMES]:  # Past the first frames, in which more is forgiven.
+        tracker.update(frame)
     cover = texture(7, 64, 64, grain=16) // 2
     lags = [*range(48, 0, -6), *[0] * 10]
     found = [
