@@ -136,5 +136,6 @@ def test_a_slow_passage_behind_a_tree_is_reported_and_outlasted(name):
 
 def test_a_target_that_turns_from_the_start_is_not_given_up(data):
     [book] = load_dataset(data / "vot", ["book"])
-    frames = [frame for frame, _ in zip(book.frames(), range(16), strict=False)]
-    assert all(ok for ok, *_ in follow(cvcf.create(), frames, book.boxes[0]))
+    frames = [frame for frame, _ in zip(book.frames(), range(40), strict=False)]
+    run = follow(cvcf.create(), frames, book.boxes[0])
+    assert sum(not ok for ok, *_ in run) <= 4 and overlap(run[-1][1], book.boxes[39]) > 0.4
