@@ -17,6 +17,7 @@ from cvcf.boxes import Pose, checked_box
 from cvcf.demo import scene
 from cvcf.patches import Frame
 from cvcf.video import read_frames
+lazy from cvcf.features.networks import load_trunk
 
 _SIDE = 224  # The paper's input size.
 _PADDING = 2.0
@@ -76,8 +77,6 @@ def main() -> None:
     else:
         labelled = enumerate(zip(scene.render_frames(), scene.true_boxes(), strict=True))
         patches = [patch_around(*pair) for index, pair in labelled if index in _SCENE_FRAMES]
-    from cvcf.features.networks import load_trunk  # Needs torch.
-
     trunk = load_trunk(arguments.network, 1, weights=arguments.weights)
     arguments.output.parent.mkdir(parents=True, exist_ok=True)
     draw(patches, trunk(np.array(patches))).savefig(arguments.output, dpi=100)

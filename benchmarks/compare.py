@@ -21,11 +21,12 @@ from rich.text import Text
 
 from cvcf.cli.eval import TRACKER_SYNTAX, parse_tracker
 from cvcf.evaluation import Sequence, TrackerSpec, load_dataset
-from cvcf.evaluation.executors import local_processes
-from cvcf.evaluation.metrics import curve_scores, curves, geometric_mean, mean_update_seconds
-from cvcf.evaluation.protocols import starts
-from cvcf.evaluation.recorder import Recorder
+from cvcf.evaluation.running.executors import local_processes
+from cvcf.evaluation.running.protocols import starts
+from cvcf.evaluation.running.recorder import Recorder
+from cvcf.evaluation.scoring.metrics import curve_scores, curves, geometric_mean, mean_update_seconds
 from cvcf.evaluation.trajectory import Trajectory
+lazy from cvcf.evaluation.report.plots import speed_plot
 
 DEFAULT_TRACKERS = ["fast", "kcf", "dcf", "srdcf", "cv2.KCF", "cv2.CSRT"]
 TRACKERS_WITH_TORCH = ["fusion", "deepdcf", "deepsrdcf"]
@@ -55,7 +56,7 @@ class TrackerFigures:
     def ms(self) -> float | None:
         return geometric_mean(target.ms for target in self.targets.values())
 
-    def speed_over(self, other: "TrackerFigures") -> float | None:
+    def speed_over(self, other: TrackerFigures) -> float | None:
         """Over the targets on which both were timed."""
         pairs = ((other.targets[name].ms, target.ms) for name, target in self.targets.items())
         return geometric_mean(theirs / ours for theirs, ours in pairs if theirs and ours)
@@ -129,8 +130,6 @@ def print_table(figures: dict[str, TrackerFigures]) -> None:
 
 
 def plot(figures: dict[str, TrackerFigures], path: Path) -> None:
-    from cvcf.evaluation.plots import speed_plot
-
     points = {label: (own.ms, own.auc() or 0.0) for label, own in figures.items() if own.ms}
     speed_plot(points).savefig(path, dpi=150)
 
@@ -147,7 +146,7 @@ def load(path: Path) -> dict[str, TrackerFigures]:
             )
             for label, own in json.loads(path.read_text()).items()
         }
-    except (KeyError, TypeError, AttributeError, json.JSONDecodeError):
+    except KeyError, TypeError, AttributeError, json.JSONDecodeError:
         raise ValueError(f"{path} was not written by --json") from None
 
 

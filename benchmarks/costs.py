@@ -19,7 +19,7 @@ import cv2
 import numpy as np
 
 import cvcf
-from cvcf.evaluation.executors import local_processes
+from cvcf.evaluation.running.executors import local_processes
 from cvcf.video import read_frames
 
 FRAMES = 40

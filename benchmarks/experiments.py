@@ -12,8 +12,8 @@ from typing import Any, get_args
 import numpy as np
 
 from cvcf.evaluation import Sequence, TrackerSpec, evaluate, load_dataset
-from cvcf.evaluation.protocols import Protocol
-from cvcf.evaluation.scoring import Scores
+from cvcf.evaluation.running.protocols import Protocol
+from cvcf.evaluation.scoring.summary import Scores
 from cvcf.features.hog import Hog
 from cvcf.features.intensity import Intensity
 

@@ -14,8 +14,8 @@ from disturbances import BEFORE, DISTURBANCES, LENGTH, Boxes, Clip, Image, slide
 
 from cvcf.cli.eval import TRACKER_SYNTAX, parse_tracker
 from cvcf.evaluation import Sequence, TrackerSpec, load_dataset
-from cvcf.evaluation.executors import local_processes, usable_cores
 from cvcf.evaluation.regions import box_overlap
+from cvcf.evaluation.running.executors import local_processes, usable_cores
 
 DEFAULT_TRACKERS = ["fast", "kcf", "fusion", "cv2.KCF", "cv2.CSRT", "cv2.Vit", "cv2.Nano"]
 RIGHT = 0.5  # The overlap above which a box is right.

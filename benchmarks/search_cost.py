@@ -14,7 +14,7 @@ from disturbances import ABSENT, occluder
 
 import cvcf
 from cvcf.evaluation import Sequence, load_dataset
-from cvcf.evaluation.executors import local_processes
+from cvcf.evaluation.running.executors import local_processes
 
 HELD = 100  # Frames; enough to fill the gallery.
 ROUNDS = 3

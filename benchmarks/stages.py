@@ -13,7 +13,7 @@ from typing import Any
 import cvcf
 from cvcf.boxes import Box
 from cvcf.cli.track import parse_box
-from cvcf.evaluation.executors import local_processes
+from cvcf.evaluation.running.executors import local_processes
 from cvcf.video import read_frames
 
 # The first stage with a word in a function's file or name gets its time.

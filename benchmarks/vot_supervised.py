@@ -26,12 +26,15 @@ import numpy as np
 import yaml
 from rich.console import Console
 from rich.table import Column, Table
+lazy from vot.region import Rectangle
+lazy from vot.tracker import ObjectStatus
+lazy from vot.workspace import Workspace
 
 import cvcf
 from cvcf.cli.eval import TRACKER_SYNTAX, parse_tracker
 from cvcf.evaluation import Sequence, TrackerSpec, load_dataset
-from cvcf.evaluation.executors import local_processes
 from cvcf.evaluation.regions import pixel_overlap, polygon_area, upright_boxes
+from cvcf.evaluation.running.executors import local_processes
 from cvcf.video import read_image
 from vot_integration.registry import identifier
 from vot_integration.server import mask_box
@@ -88,8 +91,6 @@ def toolkit_scores(specs: list[TrackerSpec], sequences: list[Sequence], workspac
 
 def server_overhead(specs: list[TrackerSpec], sequences: list[Sequence], workspace: Path) -> Rows:
     """Median milliseconds a frame: of direct calls, and what each way to another process adds to them."""
-    from vot.workspace import Workspace
-
     write_workspace(sequences, workspace, trackers=specs)
     toolkit = Workspace.load(str(workspace))
     rows = [["Tracker", "Frames", "Direct", "+ bare pipe", "+ server", "+ toolkit's client"]]
@@ -103,9 +104,6 @@ def server_overhead(specs: list[TrackerSpec], sequences: list[Sequence], workspa
 
 def _time_frames(spec: TrackerSpec, entry: Any, sequence: Any) -> np.ndarray:
     """Four copies of a tracker get each frame in random order, so that all meet the same machine load."""
-    from vot.region import Rectangle
-    from vot.tracker import ObjectStatus
-
     first = Rectangle.convert(sequence.groundtruth(0))
     box = tuple(map(round, (first.x, first.y, first.width, first.height)))
     frames = list(sequence)

@@ -5,23 +5,55 @@ tracker.init(frame, (x, y, width, height))
 found, box = tracker.update(next_frame)
 """
 
-from importlib import import_module
-from importlib.util import find_spec
-from typing import TYPE_CHECKING, Any
+# Lazy, so that reading video and scoring do not wait for the compiled loops.
+lazy import cvcf.legacy as legacy
+lazy from cvcf.compat.opencv import (
+    TrackerDCF,
+    TrackerDCF_create,
+    TrackerDeepDCF,
+    TrackerDeepDCF_create,
+    TrackerDeepSRDCF,
+    TrackerDeepSRDCF_create,
+    TrackerFast,
+    TrackerFast_create,
+    TrackerFusion,
+    TrackerFusion_create,
+    TrackerKCF,
+    TrackerKCF_CN,
+    TrackerKCF_create,
+    TrackerKCF_CUSTOM,
+    TrackerKCF_GRAY,
+    TrackerKCF_Params,
+    TrackerSRDCF,
+    TrackerSRDCF_create,
+)
+lazy from cvcf.multi.tracker import MultiTracker, Target
+lazy from cvcf.tracking.tracker import TRACKER_NAMES, Tracker, create
 
-if TYPE_CHECKING:
-    from cvcf.api import *  # noqa: F403
-else:
-
-    def __getattr__(name: str) -> Any:
-        """Load the trackers on first use, so that reading video and scoring do not wait for Numba."""
-        if name.isidentifier() and find_spec(f"cvcf.{name}"):
-            return import_module(f"cvcf.{name}")
-        if name == "__all__" or not name.startswith("_"):
-            api = import_module("cvcf.api")
-            if name == "__all__" or name in api.__all__:
-                return getattr(api, name)
-        raise AttributeError(f"module 'cvcf' has no attribute {name!r}")
-
-    def __dir__() -> list[str]:
-        return list(import_module("cvcf.api").__all__)
+__version__ = "0.3.0"
+__all__ = [
+    "TRACKER_NAMES",
+    "MultiTracker",
+    "Target",
+    "Tracker",
+    "TrackerDCF",
+    "TrackerDCF_create",
+    "TrackerDeepDCF",
+    "TrackerDeepDCF_create",
+    "TrackerDeepSRDCF",
+    "TrackerDeepSRDCF_create",
+    "TrackerFast",
+    "TrackerFast_create",
+    "TrackerFusion",
+    "TrackerFusion_create",
+    "TrackerKCF",
+    "TrackerKCF_CN",
+    "TrackerKCF_CUSTOM",
+    "TrackerKCF_GRAY",
+    "TrackerKCF_Params",
+    "TrackerKCF_create",
+    "TrackerSRDCF",
+    "TrackerSRDCF_create",
+    "create",
+    "legacy",
+]

@@ -27,7 +27,7 @@ class Pose(NamedTuple):
     angle: float = 0.0
 
     @classmethod
-    def from_box(cls, box: Box) -> "Pose":
+    def from_box(cls, box: Box) -> Pose:
         x, y, width, height = box
         return cls(x + width / 2, y + height / 2, width, height)
 
@@ -40,10 +40,10 @@ class Pose(NamedTuple):
         width, height = width * shrink, height * shrink
         return (self.x - width / 2, self.y - height / 2, width, height)
 
-    def scaled(self, across: float, down: float) -> "Pose":
+    def scaled(self, across: float, down: float) -> Pose:
         return Pose(self.x, self.y, self.width * across, self.height * down, self.angle)
 
-    def moved(self, across: float, down: float) -> "Pose":
+    def moved(self, across: float, down: float) -> Pose:
         """Shifted along its own axes, by fractions of its sides."""
         cos, sin = math.cos(self.angle), math.sin(self.angle)
         u, v = across * self.width, down * self.height
@@ -66,7 +66,7 @@ def checked_box(box: Any, frame_size: tuple[int, int]) -> Box:
     """A caller's box as four floats. What lies more than a frame beyond the frame is cut off."""
     try:
         x, y, width, height = np.asarray(box, dtype=np.float64).ravel().tolist()
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise ValueError(f"boundingBox must be four numbers (x, y, width, height); got {box!r}") from None
     if not all(map(math.isfinite, (x, y, width, height))):
         raise ValueError(f"boundingBox must be finite; got {box!r}")

@@ -4,8 +4,10 @@ from typing import Any
 
 import numpy as np
 
+import cvcf.multi.tracker
 from cvcf.boxes import Box
-from cvcf.tracking import multi, opencv_names, tracker
+from cvcf.compat import opencv
+from cvcf.tracking import tracker
 
 
 class Tracker:
@@ -29,11 +31,11 @@ class Tracker:
 
 class MultiTracker:
     def __init__(self) -> None:
-        self._targets = multi.MultiTracker()
+        self._targets = cvcf.multi.tracker.MultiTracker()
         self._boxes: list[Any] = []
 
     @classmethod
-    def create(cls) -> "MultiTracker":
+    def create(cls) -> MultiTracker:
         return cls()
 
     def add(self, newTracker: Tracker | tracker.Tracker, image: Any, boundingBox: Any) -> bool:
@@ -58,16 +60,16 @@ class MultiTracker:
 
 class TrackerKCF(Tracker):
     @classmethod
-    def create(cls, parameters: Any = None, **settings: Any) -> "TrackerKCF":
-        return cls(opencv_names.TrackerKCF(parameters, **settings))
+    def create(cls, parameters: Any = None, **settings: Any) -> TrackerKCF:
+        return cls(opencv.TrackerKCF(parameters, **settings))
 
 
 def TrackerFast_create(**settings: Any) -> Tracker:
-    return Tracker(opencv_names.TrackerFast(**settings))
+    return Tracker(opencv.TrackerFast(**settings))
 
 
 def TrackerFusion_create(**settings: Any) -> Tracker:
-    return Tracker(opencv_names.TrackerFusion(**settings))
+    return Tracker(opencv.TrackerFusion(**settings))
 
 
 TrackerKCF_create = TrackerKCF.create

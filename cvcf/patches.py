@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import cv2
 import numpy as np
 
-from cvcf.arrays import Pixels
+from cvcf._numeric.arrays import Pixels
+from cvcf._numeric.resampling import ALIASING_STEP, affine_map, resample, resample_each
 from cvcf.boxes import Pose, pose_rows
-from cvcf.resampling import ALIASING_STEP, affine_map, resample, resample_each
 
 MAX_FRAME_SIDE = 32_000  # OpenCV's warps index pixels with 16-bit integers.
 

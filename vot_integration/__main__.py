@@ -3,12 +3,12 @@
 import argparse
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from vot_integration.pipe import reserve_pipe
-
-if TYPE_CHECKING:
-    from vot_integration.targets import Targets
+lazy from cvcf.assignments import parse_settings
+lazy from cvcf.evaluation import TrackerSpec
+lazy from vot_integration.server import serve
+lazy from vot_integration.targets import Targets
 
 
 def main() -> int:
@@ -18,16 +18,10 @@ def main() -> int:
     parser.add_argument("--models", type=Path, help="the folder of model files for cv2.Vit and cv2.Nano")
     arguments = parser.parse_args()
 
-    def load() -> "Targets":
-        from cvcf.cli.options import parse_settings
-        from cvcf.evaluation import TrackerSpec
-        from vot_integration.targets import Targets
-
+    def load() -> Targets:
         return Targets(TrackerSpec(arguments.tracker, parse_settings(arguments.set), models=arguments.models))
 
     pass_on_output = reserve_pipe()  # Before any library is imported: some print as they load.
-    from vot_integration.server import serve
-
     return serve(arguments.tracker, load, pass_on_output)
 
 

@@ -8,11 +8,12 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+lazy from vot.utilities import read_properties
 
 from cvcf.evaluation import Sequence
-from cvcf.evaluation.executors import usable_cores
+from cvcf.evaluation.formats.tables import read_values
+from cvcf.evaluation.running.executors import usable_cores
 from cvcf.evaluation.sequence import count_mismatch
-from cvcf.evaluation.tables import read_values
 from cvcf.video import frame_rate
 from vot_integration.clips import Clip
 
@@ -103,8 +104,6 @@ def _rate(sequence: Sequence) -> int:
     """Realtime experiments send frames at this rate, which the toolkit reads only as an integer."""
     rate = frame_rate(sequence.source) if sequence.source else None
     if metadata := _vot_file(sequence, "sequence"):
-        from vot.utilities import read_properties
-
         rate = float(read_properties(str(metadata)).get("fps") or 0) or rate
     return max(round(rate or _DEFAULT_RATE), 1)
 

@@ -16,7 +16,7 @@ import yaml
 
 import cvcf
 from cvcf.evaluation import TrackerSpec
-from cvcf.evaluation.files import write_whole
+from cvcf.evaluation.formats.files import write_whole
 
 REGISTRY_FILE = "trackers.ini"
 CONFIG_FILE = "config.yaml"
@@ -105,7 +105,7 @@ def _with_registry(config: str, file: Path) -> str:
         listed = {(file.parent / item.strip()).resolve() for item in items if item}
     except yaml.YAMLError as error:
         raise ValueError(f"{file} is not YAML: {error}") from None
-    except (KeyError, AttributeError, TypeError, ValueError):
+    except KeyError, AttributeError, TypeError, ValueError:
         raise ValueError(f"{file} needs a `registry` list, such as `registry: [{REGISTRY_FILE}]`") from None
     if listed & {file.parent.resolve(), (file.parent / REGISTRY_FILE).resolve()}:
         return config

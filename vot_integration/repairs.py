@@ -1,8 +1,10 @@
-"""Makes the toolkit's supervised, multistart and realtime experiments run, for every tracker.
+"""Makes the toolkit's reports and its supervised, multistart and realtime experiments run.
 
 Its runtimes take and return lists of objects, but these experiments were left speaking of one object.
 """
 
+import asyncio
+import atexit
 from collections.abc import Callable
 from typing import Any
 
@@ -87,3 +89,12 @@ def repair_experiments() -> None:
 
     Experiment._get_runtime = repaired_runtime
     MultiStartExperiment.execute = _run_from_anchors
+
+
+def provide_event_loop() -> None:
+    """`vot report` reads a stack and then asks for the current loop, which Python does not make for it."""
+    try:
+        asyncio.get_event_loop()
+    except RuntimeError:
+        asyncio.set_event_loop(loop := asyncio.new_event_loop())
+        atexit.register(loop.close)

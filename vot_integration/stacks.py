@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import yaml
+lazy from vot.stack import list_integrated_stacks, resolve_stack
 
 PROTOCOLS = ("supervised", "unsupervised", "multistart", "realtime")
 STACK_FILE = "stack.yaml"
@@ -34,8 +35,6 @@ def find_stack(name: str, longest: int) -> Stack:
         return Stack(STACK_FILE, yaml.safe_dump(content, sort_keys=False))
     if Path(name).is_file():
         return _read_stack(Path(name))
-    from vot.stack import list_integrated_stacks, resolve_stack
-
     for reference in (name.casefold(), *(f"{name.casefold()}/{part}" for part in _MAIN_CHALLENGES)):
         if path := resolve_stack(reference):
             return Stack(reference, Path(path).read_text(encoding="utf-8"))
@@ -49,7 +48,7 @@ def _read_stack(path: Path) -> Stack:
         stack.is_supervised  # noqa: B018  Reading it checks the structure.
     except (yaml.YAMLError, UnicodeError) as error:
         raise ValueError(f"{path} is not YAML in UTF-8: {error}") from None
-    except (KeyError, TypeError, AttributeError):
+    except KeyError, TypeError, AttributeError:
         raise ValueError(f"{path} is no stack: it needs `experiments`, each with a `type`") from None
     return stack
 

@@ -8,8 +8,8 @@ import numpy as np
 import cvcf
 from cvcf.boxes import Box, checked_box
 from cvcf.evaluation import TrackerSpec
-from cvcf.evaluation.opencv import OPENCV_NAMES
-from cvcf.evaluation.trackers import Tracker
+from cvcf.evaluation.running.opencv import OPENCV_NAMES
+from cvcf.evaluation.running.trackers import Tracker
 
 
 class Answer(NamedTuple):

@@ -40,7 +40,7 @@ def _quieten_opencv() -> None:
     """Our errors name the cause; OpenCV and FFmpeg would bury it. Their own variables bring them back."""
     os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
     if "OPENCV_LOG_LEVEL" not in os.environ:
-        getattr(cv2.utils, "logging", cv2).setLogLevel(0)  # OpenCV 4.10 has it at the top level.
+        cv2.utils.logging.setLogLevel(0)
 
 
 def _one_line(error: Exception) -> str:

@@ -6,8 +6,12 @@ from typing import Annotated
 
 import typer
 
-from cvcf.cli.options import SettingsOption, TrackerOption, parse_settings
+from cvcf.assignments import parse_settings
+from cvcf.cli.options import SettingsOption, TrackerOption
 from cvcf.cli.progress import frame_progress
+lazy from cvcf.demo import scene
+lazy from cvcf.demo.comparison import compare
+lazy from cvcf.evaluation import TrackerSpec
 
 
 def demo(
@@ -16,10 +20,6 @@ def demo(
     render: Annotated[Path, typer.Option(help="The video to write.")] = Path("cvcf-demo.mp4"),
 ) -> None:
     """Track a rendered scene beside OpenCV's KCF. Needs no data."""
-    from cvcf.demo import scene
-    from cvcf.demo.comparison import compare
-    from cvcf.evaluation import TrackerSpec
-
     trackers = [TrackerSpec(tracker, parse_settings(settings))]
     try:
         (baseline := TrackerSpec("cv2.KCF")).create()

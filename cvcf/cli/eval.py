@@ -3,15 +3,20 @@
 import re
 from contextlib import nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, cast
+from typing import Annotated, Any, cast
 
 import typer
+lazy from rich.console import Console
+lazy from rich.table import Column, Table
 
-from cvcf.cli.options import SettingsOption, parse_settings
-
-if TYPE_CHECKING:
-    from cvcf.evaluation import Evaluation, Published, TrackerSpec
-    from cvcf.evaluation.protocols import Protocol
+from cvcf.assignments import KEY, parse_settings
+from cvcf.cli.options import SettingsOption
+lazy import cvcf.evaluation as evaluation
+lazy from cvcf.evaluation import Evaluation, Published, TrackerSpec
+lazy from cvcf.evaluation.datasets import read_names
+lazy from cvcf.evaluation.report import presentation
+lazy from cvcf.evaluation.running.executors import usable_cores
+lazy from cvcf.evaluation.running.protocols import Protocol
 
 TRACKER_SYNTAX = "[LABEL=]NAME[:KEY=VALUE,...]"
 _TRACKER = re.compile(r"(?:(?P<label>[^=:]+)=)?(?P<name>[^=:]+)(?::(?P<settings>.*))?")
@@ -56,10 +61,6 @@ def evaluate(
     resume: Annotated[bool, typer.Option(help="Reuse the finished runs in the output folder.")] = True,
 ) -> None:
     """Run and score trackers on a benchmark. The status is 1 if any sequence failed."""
-    from cvcf import evaluation
-    from cvcf.evaluation.datasets import read_names
-    from cvcf.evaluation.executors import usable_cores
-
     if protocol and len(protocol) > 1:
         raise ValueError("give one --protocol at a time; they can share an output folder")
     if scheduler and jobs:
@@ -84,34 +85,25 @@ def evaluate(
         raise typer.Exit(1)
 
 
-def parse_tracker(text: str, models: Path | None, shared: dict[str, Any] | None = None) -> "TrackerSpec":
+def parse_tracker(text: str, models: Path | None, shared: dict[str, Any] | None = None) -> TrackerSpec:
     """One `--tracker` value. Its own settings win over the `shared` ones."""
-    from cvcf.evaluation import TrackerSpec
-
     match = _TRACKER.fullmatch(text)
     if match is None:
         raise ValueError(f"--tracker takes {TRACKER_SYNTAX}, got {text!r}")
     # A comma separates settings only before a key, so that values may be tuples.
-    own = parse_settings(re.split(r",(?=\s*\w+\s*=)", match["settings"]) if match["settings"] else ())
+    own = parse_settings(re.split(rf",(?=\s*{KEY}\s*=)", match["settings"]) if match["settings"] else ())
     label = match["label"] or TrackerSpec(match["name"].strip(), own).label
     return TrackerSpec(match["name"].strip(), (shared or {}) | own, label.strip(), models)
 
 
-def _parse_results(text: str) -> "Published":
-    from cvcf.evaluation import Published
-
+def _parse_results(text: str) -> Published:
     label, equals, folder = text.partition("=")
     return (
         Published(Path(folder).expanduser(), label) if equals and not Path(text).exists() else Published(text)
     )
 
 
-def _print_table(result: "Evaluation") -> None:
-    from rich.console import Console
-    from rich.table import Column, Table
-
-    from cvcf.evaluation import presentation
-
+def _print_table(result: Evaluation) -> None:
     summary, protocol = result.summary, result.protocol
     columns = {key: presentation.COLUMNS[key] for key in presentation.table_keys(protocol)}
     table = Table("Tracker", *(Column(own.heading, justify="right") for own in columns.values()), box=None)

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+lazy from rich.console import Console
+lazy from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
+
 
 @contextmanager
 def frame_progress(total: int | None, *, hidden: bool = False) -> Iterator[Callable[[], None]]:
     """Yield a function to call for each frame. The bar runs from the first call, on a terminal only."""
-    from rich.console import Console
-    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
-
     console = Console(stderr=True)
     progress = Progress(
         BarColumn(),

@@ -9,10 +9,12 @@ from typing import Annotated
 import typer
 
 import cvcf
+from cvcf.assignments import parse_settings
 from cvcf.boxes import Box
-from cvcf.cli.options import SettingsOption, TrackerOption, parse_settings
+from cvcf.cli.options import SettingsOption, TrackerOption
 from cvcf.cli.progress import frame_progress
 from cvcf.video import count_frames
+lazy from cvcf.pipeline.track import track_source
 
 
 def track(
@@ -43,8 +45,6 @@ def track(
 
     Writes CSV with the columns frame,target,x,y,w,h,found,score.
     """
-    from cvcf.pipeline.track import track_source
-
     boxes = [parse_box(text) for text in box or ()]
     if fps is not None and not 0.01 <= fps <= 1000:
         raise ValueError(f"--fps must lie between 0.01 and 1000, got {fps}")

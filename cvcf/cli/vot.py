@@ -10,6 +10,9 @@ import typer
 
 from cvcf.cli.eval import TRACKER_SYNTAX, parse_tracker
 from cvcf.cli.progress import frame_progress
+lazy from cvcf.evaluation import load_dataset
+lazy from vot_integration import registry
+lazy from vot_integration.workspace import write_workspace
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
 
@@ -49,9 +52,6 @@ def workspace(
     models: Models = None,
 ) -> None:
     """Write a workspace with a dataset's sequences and all of cvcf's trackers."""
-    from cvcf.evaluation import load_dataset
-    from vot_integration.workspace import write_workspace
-
     specs = [parse_tracker(text, models) for text in tracker or ()]
     sequences = load_dataset(dataset, sequence or ())
     # Unwind as for Ctrl-C, so that no half of a workspace is left.
@@ -71,7 +71,5 @@ def register(
     models: Models = None,
 ) -> None:
     """Add cvcf's trackers to a workspace. Its other entries stay as they are."""
-    from vot_integration import registry
-
     names = registry.register(directory, [parse_tracker(text, models) for text in tracker or ()])
     typer.echo(f"Registered in {directory / registry.REGISTRY_FILE}: {', '.join(names)}")

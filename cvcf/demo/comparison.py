@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from cvcf.demo import scene
-from cvcf.evaluation import Sequence, TrackerSpec, metrics
-from cvcf.evaluation.recorder import Recorder
+from cvcf.evaluation import Sequence, TrackerSpec
+from cvcf.evaluation.running.recorder import Recorder
+from cvcf.evaluation.scoring import metrics
 from cvcf.evaluation.trajectory import State, Trajectory
 from cvcf.video.drawing import colour_of, draw_box, draw_notes
 from cvcf.video.writing import VideoWriter

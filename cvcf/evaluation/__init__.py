@@ -2,9 +2,9 @@
 
 from cvcf.evaluation.api import Evaluation, Published, evaluate
 from cvcf.evaluation.datasets import load_dataset
-from cvcf.evaluation.executors import dask_cluster
+from cvcf.evaluation.running.executors import dask_cluster
+from cvcf.evaluation.running.trackers import TrackerSpec
 from cvcf.evaluation.sequence import Sequence
-from cvcf.evaluation.trackers import TrackerSpec
 from cvcf.evaluation.trajectory import State, Trajectory
 
 __all__ = [

@@ -10,15 +10,16 @@ from pathlib import Path
 from typing import Any, get_args
 
 from cvcf.evaluation.datasets import choose, find_sequences, read_sequence
-from cvcf.evaluation.executors import local_processes
-from cvcf.evaluation.files import file_name, write_whole
-from cvcf.evaluation.protocols import Protocol
-from cvcf.evaluation.published import read_published, tracker_folders
-from cvcf.evaluation.runner import run_trackers
-from cvcf.evaluation.scoring import Scores, score
+from cvcf.evaluation.formats.files import file_name, write_whole
+from cvcf.evaluation.formats.published import read_published, tracker_folders
+from cvcf.evaluation.running.executors import local_processes
+from cvcf.evaluation.running.protocols import Protocol
+from cvcf.evaluation.running.runner import run_trackers
+from cvcf.evaluation.running.trackers import TrackerSpec
+from cvcf.evaluation.scoring.summary import Scores, score
 from cvcf.evaluation.sequence import Sequence
-from cvcf.evaluation.trackers import TrackerSpec
 from cvcf.evaluation.trajectory import Trajectory, describe
+lazy from cvcf.evaluation.report.page import write_report
 
 
 @dataclass(frozen=True)
@@ -94,8 +95,6 @@ def evaluate(
     for spec in specs:
         summary[spec.label]["settings"] = {key: repr(value) for key, value in spec.settings.items()}
     if output is not None:
-        from cvcf.evaluation.report import write_report
-
         write_whole(output / "summary.json", json.dumps(summary, indent=1, allow_nan=False) + "\n")
         write_report(output, summary, protocol)
     trajectories = {

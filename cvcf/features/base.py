@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import ClassVar
 
-from cvcf.arrays import Floats, Pixels
+from cvcf._numeric.arrays import Floats, Pixels
 from cvcf.settings import Checked, number
 
 

@@ -5,9 +5,10 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
+lazy from scipy.io import loadmat
 
-from cvcf.arrays import Floats, Pixels
-from cvcf.compiled import compiled
+from cvcf._numeric.arrays import Floats, Pixels
+from cvcf._numeric.compiled import compiled
 from cvcf.features.base import Feature
 
 _NAMES = 11
@@ -61,8 +62,6 @@ def _lab(*rgb: Floats) -> tuple[Floats, ...]:
 
 
 def _published_table(path: Path) -> Floats:
-    from scipy.io import loadmat
-
     with path.open("rb") as file:
         try:
             table = np.ascontiguousarray(loadmat(file)["w2c"], np.float32)

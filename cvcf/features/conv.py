@@ -3,17 +3,15 @@
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
-from cvcf.arrays import Floats, Pixels
-from cvcf.compiled import compiled
+from cvcf._numeric.arrays import Floats, Pixels
+from cvcf._numeric.compiled import compiled
 from cvcf.features.base import Feature
 from cvcf.settings import choice, number
-
-if TYPE_CHECKING:
-    from cvcf.features.networks import Trunk
+lazy from cvcf.features.networks import Trunk, load_trunk
 
 _CLIP = np.float32(0.8)
 
@@ -37,9 +35,7 @@ class Conv(Feature):
     precision: str = choice("float32", "auto")
 
     @cached_property
-    def _trunk(self) -> "Trunk":
-        from cvcf.features.networks import load_trunk  # Imports torch.
-
+    def _trunk(self) -> Trunk:
         options: dict[str, Any] = {
             "weights": self.weights,
             "device": self.device,

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy import float32, uint64
 
-from cvcf.arrays import Floats, Pixels
-from cvcf.compiled import compiled, inlined
+from cvcf._numeric.arrays import Floats, Pixels
+from cvcf._numeric.compiled import compiled, inlined
 from cvcf.features.base import Feature
 
 CELL = 4

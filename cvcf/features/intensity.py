@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from cvcf.arrays import Floats, Pixels
+from cvcf._numeric.arrays import Floats, Pixels
 from cvcf.features.base import Feature
 from cvcf.settings import number
 

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from cvcf.arrays import Floats, Pixels, Spectrum
-from cvcf.compiled import compiled
+from cvcf._numeric.arrays import Floats, Pixels, Spectrum
+from cvcf._numeric.compiled import compiled
+from cvcf._numeric.products import product
+from cvcf._numeric.transforms import forward_into
 from cvcf.features.base import Feature
 from cvcf.features.colour_names import ColourNames, colour_names
 from cvcf.features.hog import Hog, hog
-from cvcf.products import product
-from cvcf.transforms import forward_into
 
 _POWER_FLOOR = 1e-8  # Keeps a flat patch at zero.
 

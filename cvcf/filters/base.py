@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Protocol
 
-from cvcf.arrays import Floats, Spectrum
+from cvcf._numeric.arrays import Floats, Spectrum
 from cvcf.settings import Checked, number
 
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cvcf import transforms
-from cvcf.arrays import Floats, Spectrum
+from cvcf._numeric import transforms
+from cvcf._numeric.arrays import Floats, Spectrum
 from cvcf.filters.base import FilterSettings
 from cvcf.filters.linear import correlate
 from cvcf.settings import number
@@ -18,7 +18,7 @@ class Dcf(FilterSettings):
     learning_rate: float = number(0.025, 0, 1)
     ridge: float = number(2.0, 1e-8, 1e4)
 
-    def train(self, sample: Spectrum, label: Spectrum, target: tuple[float, float]) -> "DcfFilter":
+    def train(self, sample: Spectrum, label: Spectrum, target: tuple[float, float]) -> DcfFilter:
         return DcfFilter(self, sample, label)
 
 

@@ -7,9 +7,9 @@ import math
 
 import numpy as np
 
-from cvcf.arrays import Spectrum
-from cvcf.compiled import compiled, inlined
-from cvcf.transforms import inverse_of_each
+from cvcf._numeric.arrays import Spectrum
+from cvcf._numeric.compiled import compiled, inlined
+from cvcf._numeric.transforms import inverse_of_each
 
 
 def gaussian_label(side: int, sigma: float) -> Spectrum:

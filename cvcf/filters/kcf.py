@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cvcf import transforms
-from cvcf.arrays import Floats, Spectrum
-from cvcf.compiled import compiled
+from cvcf._numeric import transforms
+from cvcf._numeric.arrays import Floats, Spectrum
+from cvcf._numeric.compiled import compiled
 from cvcf.filters.base import FilterSettings
 from cvcf.filters.kernels import Kernel
 from cvcf.settings import number
@@ -26,7 +26,7 @@ class Kcf(FilterSettings, Kernel):
     coupling: float = number(0.01, 0, 1e4)
     passes: int = number(4, 1, 30)
 
-    def train(self, sample: Spectrum, label: Spectrum, target: tuple[float, float]) -> "KcfFilter":
+    def train(self, sample: Spectrum, label: Spectrum, target: tuple[float, float]) -> KcfFilter:
         return KcfFilter(self, sample, label)
 
 

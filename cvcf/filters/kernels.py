@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cvcf import transforms
-from cvcf.arrays import Floats, Spectrum
-from cvcf.compiled import compiled
+from cvcf._numeric import transforms
+from cvcf._numeric.arrays import Floats, Spectrum
+from cvcf._numeric.compiled import compiled
 from cvcf.filters.linear import correlate
 from cvcf.settings import Checked, choice, number
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from cvcf.arrays import Spectrum
-from cvcf.compiled import compiled
+from cvcf._numeric.arrays import Spectrum
+from cvcf._numeric.compiled import compiled
 
 
 @compiled("c8[:,:,::1](c8[:,:,:,::1], c8[:,:,::1])")

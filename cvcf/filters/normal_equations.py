@@ -10,8 +10,8 @@ import numpy as np
 from numpy import float32, uint64
 from numpy.typing import NDArray
 
-from cvcf.arrays import Floats, Spectrum
-from cvcf.compiled import compiled, inlined
+from cvcf._numeric.arrays import Floats, Spectrum
+from cvcf._numeric.compiled import compiled, inlined
 
 _SYSTEM = "f4[:,:,::1], f4[:,:,::1], f4[:,:,::1], u4[::1], f4[::1], i8[::1], f4[::1], i8, i8, i8"
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from cvcf.arrays import Floats
+from cvcf._numeric.arrays import Floats
 
 
 class Penalty(NamedTuple):

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from cvcf import transforms
-from cvcf.arrays import Floats, Spectrum
-from cvcf.compiled import compiled
+from cvcf._numeric import transforms
+from cvcf._numeric.arrays import Floats, Spectrum
+from cvcf._numeric.compiled import compiled
 from cvcf.filters.base import FilterSettings
 from cvcf.filters.linear import correlate
 from cvcf.filters.normal_equations import blend, conjugate_gradients, gauss_seidel, join
@@ -39,7 +39,7 @@ class Srdcf(FilterSettings):
         if self.penalty_edge < self.penalty_floor:
             raise ValueError(f"penalty_edge {self.penalty_edge} is below penalty_floor {self.penalty_floor}")
 
-    def train(self, sample: Spectrum, label: Spectrum, target: tuple[float, float]) -> "SrdcfFilter":
+    def train(self, sample: Spectrum, label: Spectrum, target: tuple[float, float]) -> SrdcfFilter:
         return SrdcfFilter(self, sample, label, target)
 
 

@@ -10,7 +10,7 @@ T = TypeVar("T")
 
 
 @contextmanager
-def read_ahead(items: Iterator[T], depth: int) -> Iterator[Iterator[T]]:
+def read_ahead[T](items: Iterator[T], depth: int) -> Iterator[Iterator[T]]:
     """The same items (none of them None), fetched up to `depth` ahead. An error comes in its turn."""
     thread = ThreadPoolExecutor(1, "cvcf-read")
 
@@ -30,7 +30,7 @@ def read_ahead(items: Iterator[T], depth: int) -> Iterator[Iterator[T]]:
 
 
 @contextmanager
-def write_behind(consume: Callable[[T], None], depth: int) -> Iterator[Callable[[T], None]]:
+def write_behind[T](consume: Callable[[T], None], depth: int) -> Iterator[Callable[[T], None]]:
     """A stand-in for `consume` that waits only when `depth` items are pending, and raises its errors late.
 
     Pending items are consumed on leaving, also after an exception.

@@ -5,9 +5,9 @@ import math
 import numpy as np
 from numpy import float32
 
-from cvcf.arrays import Floats
-from cvcf.compiled import compiled, inlined
-from cvcf.products import product
+from cvcf._numeric.arrays import Floats
+from cvcf._numeric.compiled import compiled, inlined
+from cvcf._numeric.products import product
 
 _REACH = 2.0  # Pictures a frame.
 _RIDGE = 0.01

@@ -28,7 +28,7 @@ class Pyramid(FixedScale):
                 f"scales must be odd, so that the current size is one of them; got {self.scales}"
             )
 
-    def start(self, frame: Frame, pose: Pose) -> "PyramidSearch":
+    def start(self, frame: Frame, pose: Pose) -> PyramidSearch:
         return PyramidSearch(self)
 
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from cvcf.arrays import Floats, Pixels
+from cvcf._numeric.arrays import Floats, Pixels
+from cvcf._numeric.compiled import compiled, inlined
 from cvcf.boxes import Pose
-from cvcf.compiled import compiled, inlined
 from cvcf.features.hog import hog
 from cvcf.patches import Frame
 from cvcf.scale.base import FixedScale, ScaleEstimator
@@ -40,7 +40,7 @@ class ShapeFilter(FixedScale):
     rotation_step: float = number(0.08, 0.001, 0.3)
     rotation_interval: int = number(2, 0, 100)
 
-    def start(self, frame: Frame, pose: Pose) -> "ShapeEstimator":
+    def start(self, frame: Frame, pose: Pose) -> ShapeEstimator:
         return ShapeEstimator(self, frame, pose)
 
 

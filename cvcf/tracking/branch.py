@@ -5,15 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cvcf.arrays import Floats, Pixels, Spectrum
+from cvcf._numeric.arrays import Floats, Pixels, Spectrum
 from cvcf.boxes import Pose
 from cvcf.features.base import Feature
 from cvcf.features.stack import FeatureStack, cells_needed
+from cvcf.features.steps import Request, Steps, run
 from cvcf.filters import fourier
 from cvcf.filters.base import FilterSettings
 from cvcf.patches import Frame
 from cvcf.settings import Checked, number
-from cvcf.tracking.batching import Request, Steps, run
 
 MAX_GRID = 256
 _SHIFTS = (0.5, -0.3)  # In cells, along the diagonal.

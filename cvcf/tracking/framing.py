@@ -17,7 +17,7 @@ class Framing(NamedTuple):
     height: float
 
     @classmethod
-    def between(cls, pose: Pose, box: Box) -> "Framing":
+    def between(cls, pose: Pose, box: Box) -> Framing:
         x, y, width, height = pose.to_box()
         return cls((box[0] - x) / width, (box[1] - y) / height, box[2] / width, box[3] / height)
 

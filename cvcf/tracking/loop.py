@@ -2,12 +2,12 @@
 
 import math
 
+from cvcf.appearance.model import Appearance, Sighting
 from cvcf.boxes import Pose, beside
+from cvcf.features.steps import Steps
 from cvcf.patches import Frame
-from cvcf.tracking.appearance import Appearance, Sighting
-from cvcf.tracking.batching import Steps
-from cvcf.tracking.gallery import Gallery
-from cvcf.tracking.recovery import Recovery
+from cvcf.redetection.memory import Gallery
+from cvcf.redetection.recovery import Recovery
 from cvcf.tracking.settings import Settings
 
 MIN_SIDE = 4.0  # Pixels.

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from cvcf.arrays import Floats
+from cvcf._numeric.arrays import Floats
 from cvcf.boxes import NO_BOX, Box, IntBox, Pose, checked_box, pixel_box
+from cvcf.features.steps import Steps, run
 from cvcf.patches import Frame, Levels, as_array
 from cvcf.settings import check_choice
-from cvcf.tracking.batching import Steps, run
 from cvcf.tracking.framing import Framing
 from cvcf.tracking.loop import MIN_SIDE, Loop
 from cvcf.tracking.overrides import overridden
@@ -16,7 +16,7 @@ from cvcf.tracking.settings import Settings
 TRACKER_NAMES = tuple(PRESETS)
 
 
-def create(name: str = "fast", **settings: Any) -> "Tracker":
+def create(name: str = "fast", **settings: Any) -> Tracker:
     """A tracker by name, with some settings changed. Any weights are loaded now."""
     return Tracker(preset(name, **settings))
 

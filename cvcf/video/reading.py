@@ -14,7 +14,7 @@ _TEXT_CODEC = int.from_bytes(b"ansi", "little")  # FFmpeg plays a .txt file as a
 _READS_PAST_FAILURE = 300
 
 
-def read_frames(source: Path | int) -> Generator[np.ndarray, None, None]:
+def read_frames(source: Path | int) -> Generator[np.ndarray]:
     """Yield the 8-bit BGR frames of a video file, an image folder or a camera index, one at a time.
 
     Yields at least one frame or raises. A truncated or damaged source raises ValueError after its last

@@ -1,6 +1,6 @@
 import pytest
 
-from cvcf.cli.options import parse_settings
+from cvcf.assignments import parse_settings
 from cvcf.cli.track import parse_box, parse_source
 
 

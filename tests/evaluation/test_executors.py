@@ -10,7 +10,7 @@ import cv2
 import pytest
 
 from cvcf.evaluation import dask_cluster, evaluate
-from cvcf.evaluation.executors import local_processes
+from cvcf.evaluation.running.executors import local_processes
 from tests.evaluation.scenes import Spotter, write_otb
 
 ROOT = Path(__file__).parents[2]

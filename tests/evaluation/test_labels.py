@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from cvcf.evaluation.labels import read_labels
+from cvcf.evaluation.formats.labels import read_labels
 
 BOXES = [[10.5, 20, 30, 40], [11, 21, 31, 41]]
 

@@ -3,8 +3,8 @@ import numpy as np
 import pytest
 
 from cvcf.evaluation import Sequence, State, Trajectory
-from cvcf.evaluation.metrics import curve_scores, curves, f_score
 from cvcf.evaluation.regions import box_overlap, corners, polygon_overlap
+from cvcf.evaluation.scoring.metrics import curve_scores, curves, f_score
 
 
 def run_of(boxes, states):

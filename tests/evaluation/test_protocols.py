@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from cvcf.evaluation import Sequence, State, TrackerSpec, evaluate, load_dataset
-from cvcf.evaluation.protocols import run_protocol, starts
+from cvcf.evaluation.running.protocols import run_protocol, starts
 from tests.evaluation.scenes import Spotter, Still, square_boxes, write_otb, write_rows, write_video
 
 

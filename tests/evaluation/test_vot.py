@@ -3,8 +3,9 @@ import shutil
 import numpy as np
 import pytest
 
-from cvcf.evaluation import Published, Sequence, TrackerSpec, Trajectory, evaluate, load_dataset, vot
+from cvcf.evaluation import Published, Sequence, TrackerSpec, Trajectory, evaluate, load_dataset
 from cvcf.evaluation.regions import pixel_overlap
+from cvcf.evaluation.scoring import vot
 from tests.evaluation.scenes import Still
 
 BOX = [0.0, 0, 100, 10]

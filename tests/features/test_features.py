@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from scipy.io import loadmat, savemat
 
-from cvcf import transforms
+from cvcf._numeric import transforms
 from cvcf.features.colour_names import ColourNames
 from cvcf.features.conv import Conv
 from cvcf.features.hog import Hog

@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 import pytest
 
-from cvcf import transforms
+from cvcf._numeric import transforms
 from cvcf.filters import fourier
 from cvcf.filters.dcf import Dcf
 from cvcf.filters.kcf import Kcf, coupled_duals

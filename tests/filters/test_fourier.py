@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from cvcf import transforms
+from cvcf._numeric import transforms
 from cvcf.filters import fourier
 
 

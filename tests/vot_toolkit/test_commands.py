@@ -11,8 +11,8 @@ pytest.importorskip("vot")
 
 import cvcf
 from cvcf.evaluation import TrackerSpec, load_dataset
-from cvcf.evaluation import vot as own_scores
-from cvcf.evaluation.protocols import with_restarts
+from cvcf.evaluation.running.protocols import with_restarts
+from cvcf.evaluation.scoring import vot as own_scores
 from tests.vot_toolkit.toolkit import analysis, rows, vot
 from vot_integration.workspace import write_workspace
 

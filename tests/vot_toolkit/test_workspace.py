@@ -13,8 +13,8 @@ from vot.experiment.multistart import find_anchors
 from vot.workspace import Workspace
 
 import cvcf
+from cvcf.assignments import parse_settings
 from cvcf.cli.eval import parse_tracker
-from cvcf.cli.options import parse_settings
 from cvcf.evaluation import Sequence, TrackerSpec, load_dataset
 from vot_integration.registry import register
 from vot_integration.stacks import PROTOCOLS, find_stack

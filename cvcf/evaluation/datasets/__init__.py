@@ -6,8 +6,8 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from cvcf.evaluation.datasets.discovery import Reader, find_sequences
+from cvcf.evaluation.formats.tables import read_lines
 from cvcf.evaluation.sequence import Sequence
-from cvcf.evaluation.tables import read_lines
 
 
 def load_dataset(path: str | Path, sequences: Iterable[str] = ()) -> list[Sequence]:

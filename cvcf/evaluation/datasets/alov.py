@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from cvcf.evaluation.datasets.sources import find_source, frame_count
+from cvcf.evaluation.formats.tables import read_table
 from cvcf.evaluation.regions import corners, is_box, upright_boxes
 from cvcf.evaluation.sequence import Sequence, origin_of
-from cvcf.evaluation.tables import read_table
 
 _MAX_FRAME = 10_000_000
 

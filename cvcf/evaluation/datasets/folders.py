@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 
 from cvcf.evaluation.datasets.sources import check_count, files_in, find_source, frame_count
-from cvcf.evaluation.labels import read_labels
+from cvcf.evaluation.formats.labels import read_labels
+from cvcf.evaluation.formats.tables import read_lines, read_values
 from cvcf.evaluation.sequence import Layout, Sequence, origin_of
-from cvcf.evaluation.tables import read_lines, read_values
 
 _LASOT_ABSENCE = ("full_occlusion.txt", "out_of_view.txt", "absent.txt")
 

@@ -7,9 +7,9 @@ import numpy as np
 
 from cvcf.evaluation.datasets import otb_facts
 from cvcf.evaluation.datasets.sources import check_count, find_source, frame_count
-from cvcf.evaluation.labels import column_names, parse_labels, read_label_table, read_labels
+from cvcf.evaluation.formats.labels import column_names, parse_labels, read_label_table, read_labels
+from cvcf.evaluation.formats.tables import read_lines, read_values
 from cvcf.evaluation.sequence import Sequence, count_mismatch, origin_of
-from cvcf.evaluation.tables import read_lines, read_values
 
 
 def read_otb_or_tlp(name: str, path: Path) -> Sequence:

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from cvcf.evaluation.datasets.otb import read_attribute_flags
 from cvcf.evaluation.datasets.sources import frame_count
-from cvcf.evaluation.labels import read_labels
+from cvcf.evaluation.formats.labels import read_labels
+from cvcf.evaluation.formats.tables import read_lines, read_table
 from cvcf.evaluation.sequence import Sequence, count_mismatch, origin_of
-from cvcf.evaluation.tables import read_lines, read_table
 
 _ATTRIBUTES = [
     "scale variation",

@@ -15,10 +15,11 @@ def generated_patches(count: int, side: int, seed: int) -> NDArray[np.uint8]:
         patch[:] = random.integers(256)
         for size in side * np.geomspace(0.6, 0.02, _SHAPES):
             colour = np.clip(random.uniform(-30, 285) + saturation * random.uniform(-255, 255, 3), 0, 255)
+            fill = colour.tolist()
             centre, axes = random.uniform(0, side, 2), size * random.uniform(0.05, 1, 2)
             box = (centre.tolist(), axes.tolist(), random.uniform(0, 180))
             if random.random() < 0.5:
-                cv2.ellipse(patch, box, colour, cv2.FILLED, cv2.LINE_AA)
+                cv2.ellipse(patch, box, fill, cv2.FILLED, cv2.LINE_AA)
             else:
-                cv2.fillConvexPoly(patch, cv2.boxPoints(box).astype(np.int32), colour, cv2.LINE_AA)
+                cv2.fillConvexPoly(patch, cv2.boxPoints(box).astype(np.int32), fill, cv2.LINE_AA)
     return patches

@@ -44,7 +44,7 @@ def fastest(network: Network, *, allow_integers: bool) -> Forward:
             engine = build()
             if (engine(trial) - expected).norm() <= tolerance * expected.norm():
                 return engine
-        except (AttributeError, RuntimeError):
+        except AttributeError, RuntimeError:
             continue
     return network
 

@@ -19,7 +19,7 @@ class Geometry:
 
     windows: tuple[Window, ...] = ()
 
-    def then(self, window: Window) -> "Geometry":
+    def then(self, window: Window) -> Geometry:
         return Geometry((*self.windows, window))
 
     @property

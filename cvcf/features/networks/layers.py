@@ -34,7 +34,7 @@ class Conv:
     def window(self) -> Window:
         return Window(self.weight.shape[-1], self.stride, self.padding, self.padding)
 
-    def to(self, device: torch.device) -> "Conv":
+    def to(self, device: torch.device) -> Conv:
         weight = self.weight.to(device, memory_format=torch.channels_last, copy=True)
         return replace(self, weight=weight, bias=self.bias.to(device, copy=True))
 
@@ -91,7 +91,7 @@ class SqueezeExcite:
 class Residual:
     """A block whose input, or the `shortcut` of it, is added before the activation of `last`."""
 
-    body: tuple["Layer", ...]
+    body: tuple[Layer, ...]
     last: Conv
     shortcut: Conv | None = None
 
@@ -149,7 +149,7 @@ class Network:
     device: torch.device
 
     @classmethod
-    def from_rgb(cls, layers: Sequence[Layer], mean: Colour, deviation: Colour) -> "Network":
+    def from_rgb(cls, layers: Sequence[Layer], mean: Colour, deviation: Colour) -> Network:
         """Adapt layers that were trained on (RGB - mean) / deviation. No layers give that input itself.
 
         The mean stays out of the bias, where it would turn the zero padding from the mean colour to black.
@@ -168,7 +168,7 @@ class Network:
     def channels(self) -> int:
         return [len(layer.bias) for layer in main_path(self.layers) if isinstance(layer, Conv)][-1]
 
-    def to(self, device: torch.device) -> "Network":
+    def to(self, device: torch.device) -> Network:
         """A copy on `device` that no longer depends on the memory-mapped weights file."""
         return Network(map_convs(self.layers, lambda conv: conv.to(device)), self.mean, device)
 

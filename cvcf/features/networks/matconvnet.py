@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import torch
+lazy from scipy.io import loadmat
 
 from cvcf.features.networks.geometry import Window
 from cvcf.features.networks.layers import Conv, Layer, LocalNorm, MaxPool, Network
@@ -15,8 +16,6 @@ _ADVICE = "Fetch imagenet-vgg-m-2048.mat again from https://www.vlfeat.org/matco
 
 def read_matconvnet(path: Path, layer: int) -> Network:
     """The network up to the ReLU of convolution number `layer`."""
-    from scipy.io import loadmat
-
     try:
         content = loadmat(path, simplify_cells=True)
     except NotImplementedError as error:

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import torch
 from torch import nn
+lazy from torchvision import models
 
 from cvcf.features.networks.backbones import MOBILENETS, RESNETS, mobilenet, resnet
 from cvcf.features.networks.layers import IMAGENET_DEVIATION, IMAGENET_MEAN, Network
@@ -53,8 +54,6 @@ def open_network(
 
 
 def _check_torchvision_name(name: str) -> None:
-    from torchvision import models
-
     if name not in models.list_models(models):
         raise ValueError(
             f"Unknown network {name!r}. Use 'vgg-m', a torch.nn.Module, or the name of a torchvision "
@@ -63,8 +62,6 @@ def _check_torchvision_name(name: str) -> None:
 
 
 def _torchvision_model(name: str, state: State) -> nn.Module:
-    from torchvision import models
-
     # torchvision's weights for these two expect the input scaling of the original models.
     options = (
         {"transform_input": True, "init_weights": False} if name in ("googlenet", "inception_v3") else {}

@@ -78,10 +78,10 @@ class Trunk:
         with torch.inference_mode():
             return self._forward(patches).permute(0, 2, 3, 1).float().contiguous().cpu().numpy()
 
-    def __reduce__(self) -> tuple[Callable[[], "Trunk"], tuple[()]]:
+    def __reduce__(self) -> tuple[Callable[[], Trunk], tuple[()]]:
         return partial(load_trunk, **vars(self._request)), ()
 
-    def __deepcopy__(self, memo: dict[int, Any]) -> "Trunk":
+    def __deepcopy__(self, memo: dict[int, Any]) -> Trunk:
         return self
 
     def __repr__(self) -> str:

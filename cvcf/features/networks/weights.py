@@ -4,6 +4,8 @@ from pathlib import Path
 
 import torch
 from torch import Tensor
+lazy from huggingface_hub import hf_hub_download, try_to_load_from_cache
+lazy from safetensors.torch import load_file
 
 State = dict[str, Tensor]
 
@@ -24,8 +26,6 @@ _HUB_FILE = "model.safetensors"
 
 def hub_file(name: str) -> Path:
     """The ImageNet weights of a network. Only the first call on a machine needs a connection."""
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
-
     repository = HUB_REPOSITORIES[name]
     cached = try_to_load_from_cache(repository, _HUB_FILE)
     if isinstance(cached, str):
@@ -42,8 +42,6 @@ def hub_file(name: str) -> Path:
 
 def read_state(path: Path) -> State:
     """The tensors of a safetensors file or of a `torch.save`d state dict, whatever the file's name."""
-    from safetensors.torch import load_file
-
     with path.open("rb") as file:
         is_safetensors = file.read(9)[8:] == b"{"  # Its JSON header follows an 8-byte length.
     try:

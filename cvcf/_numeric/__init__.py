@@ -1,0 +1,1 @@
+"""Compilation, resampling, transforms and products: the arithmetic under the trackers."""

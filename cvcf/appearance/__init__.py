@@ -1,0 +1,1 @@
+"""How the target looks: filter branches, the colour model and exemplars."""

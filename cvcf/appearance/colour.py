@@ -1,0 +1,98 @@
+"""A second opinion from colour histograms of target and surroundings, which deformation does not upset."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cvcf._numeric.arrays import Floats, Pixels, Spectrum
+from cvcf._numeric.compiled import compiled, inlined
+from cvcf._numeric.products import product
+from cvcf._numeric.transforms import forward_into
+from cvcf.features.stack import hann
+
+POINTS = 62  # Pixels read along each side of a patch.
+_BINS = 16**3
+_INNER, _OUTER = 0.8, 2.2  # The target's core and its surroundings, in box sides.
+
+Bins = NDArray[np.uint16]
+COLOURS = "Tuple((f4[::1], f4[:,::1], f4[:,::1], f4[:,::1], UniTuple(f8, 4)))"  # Numba's name for the next.
+# Likelihood by bin, both histograms, box means down and across; box sides, points a region, and the rate.
+Colours = tuple[Floats, Floats, Floats, Floats, tuple[float, float, float, float]]
+
+
+def first_colours(
+    patch: Pixels, coverage: float, grid: int, target: tuple[float, float], rate: float
+) -> Colours:
+    """``coverage`` is the patch's side and ``target`` the box's size, in fractions of the region."""
+    region = POINTS / coverage
+    width, height = target[0] * region, target[1] * region
+    model = (
+        np.zeros(_BINS, np.float32),
+        np.zeros((2, _BINS), np.float32),
+        _averaging(grid, region, height),
+        _averaging(grid, region, width).T.copy(),
+        (width, height, region, float(rate)),
+    )
+    learn_colours(model, colour_response(model, patch)[1], 0.0, 0.0, True)
+    return model
+
+
+def _averaging(grid: int, region: float, size: float) -> Floats:
+    """(grid, POINTS): box means along one axis, fading toward the region's edge."""
+    centres = (np.arange(grid) / grid - 0.5) * region
+    distances = np.abs(np.arange(POINTS) - (POINTS - 1) / 2 - centres[:, None])
+    means = np.clip(size / 2 + 0.5 - distances, 0, 1) * np.sqrt(hann(grid))[:, None] / max(size, 1)
+    return means.astype(np.float32)
+
+
+@compiled("Tuple((u2[:,::1], f4[:,::1]))(u1[:,:,::1], f4[::1], i8)")
+def look_up(patch: Pixels, table: Floats, points: int) -> tuple[Bins, Floats]:
+    bins, likelihoods = np.empty((points, points), np.uint16), np.empty((points, points), np.float32)
+    # Mirrored, so that the points lie symmetrically.
+    at = ((np.arange(points) + 0.5) * len(patch) / points).astype(np.uint64)
+    at[points // 2 :] = np.uint64(len(patch) - 1) - at[points // 2 - 1 :: -1]
+    for y in range(points):
+        row = patch[at[y]]
+        for x in range(points):
+            entry = np.uint16((row[at[x], 0] >> 4 << 8) | (row[at[x], 1] >> 4 << 4) | (row[at[x], 2] >> 4))
+            bins[y, x], likelihoods[y, x] = entry, table[entry]
+    return bins, likelihoods
+
+
+@compiled(f"Tuple((c8[:,::1], u2[:,::1]))({COLOURS}, u1[:,:,::1])")
+def colour_response(model: Colours, patch: Pixels) -> tuple[Spectrum, Bins]:
+    """The mean target likelihood in a box at each cell, as a spectrum, and the bins to learn from."""
+    table, _, down, across, _ = model
+    grid = len(down)
+    bins, likelihoods = look_up(patch, table, POINTS)
+    spectrum = np.empty((1, grid, grid // 2 + 1), np.complex64)
+    forward_into(product(product(down, likelihoods), across).reshape(1, grid, grid), spectrum)
+    return spectrum[0], bins
+
+
+@inlined
+def _within(offset: float, size: float) -> tuple[int, int]:
+    centre, half = POINTS / 2 + offset, max(size / 2, 0.5)
+    return min(max(round(centre - half), 0), POINTS), min(max(round(centre + half), 0), POINTS)
+
+
+@compiled(f"void({COLOURS}, u2[:,::1], f8, f8, b1)")
+def learn_colours(model: Colours, bins: Bins, x: float, y: float, first: bool) -> None:
+    table, histograms, _, _, (width, height, region, usual_rate) = model
+    x, y, rate = x * region, y * region, np.float32(1 if first else usual_rate)
+    counts = np.zeros((2, _BINS), np.float32)
+    for side, reach, sign in ((0, _INNER, 1), (1, _OUTER, 1), (1, 1.0, -1)):
+        left, right = _within(x, width * reach)
+        top, bottom = _within(y, height * reach)
+        for row in range(top, bottom):
+            for entry in bins[row, left:right]:
+                counts[side, entry] += np.float32(sign)
+    for side in range(2):
+        total = np.float32(0)
+        for i in range(_BINS):
+            total += counts[side, i]
+        share = rate / max(total, np.float32(1))
+        for i in range(_BINS):
+            mean = (np.float32(1) - rate) * histograms[side, i] + share * counts[side, i]
+            histograms[side, i] = mean if mean > np.float32(1e-12) else np.float32(0)  # Denormals are slow.
+    for i in range(_BINS):
+        table[i] = histograms[0, i] / (histograms[0, i] + histograms[1, i] + np.float32(1e-4))

@@ -1,0 +1,1 @@
+"""Whether a detection is the target."""

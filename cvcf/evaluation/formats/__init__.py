@@ -1,0 +1,1 @@
+"""Label and trajectory files."""
