@@ -51,6 +51,18 @@ def test_otb_folders_with_two_targets(tmp_path):
     assert sequences[1].attributes == ("illumination variation", "scale variation")
 
 
+@pytest.mark.parametrize(
+    ("ids", "names"),
+    [(["", ".2", ".10"], ["a", "a.2", "a.10"]), (["_1", "_Cup", "__ignore"], ["a.1", "a.Cup"])],
+)
+def test_every_target_beside_a_groundtruth_file_is_read(tmp_path, ids, names):
+    write_images(tmp_path / "a/color", 12)
+    for shift, target in enumerate(ids):
+        write_rows(tmp_path / f"a/groundtruth{target}.txt", BOXES + shift)
+    found = [(sequence.name, sequence.boxes[0, 0]) for sequence in load_dataset(tmp_path)]
+    assert found == [(name, 10 + shift) for shift, name in enumerate(names)]
+
+
 @pytest.mark.parametrize(("images", "suffix"), [(".", ".label"), ("color", ".tag"), ("rgb", ".tag")])
 def test_vot_layouts(tmp_path, images, suffix):
     write_images(tmp_path / images, 12)

@@ -19,6 +19,8 @@ _Found = list[tuple[Path, Reader]]
 
 _LABEL_SUFFIXES = (".txt", ".csv", ".tsv")
 _OTB_LABELS = re.compile(r"groundtruth_rect(\.\d+)?\.txt")
+# An id that starts with an underscore is no target: VOTS keeps its ignored regions in `groundtruth__ignore`.
+_TARGET_LABELS = re.compile(r"groundtruth(?:[._]([^_].*))?\.txt", re.IGNORECASE)
 _ATTRIBUTE_FOLDERS = {"truth": "../attributes", "anno": "att"}
 
 
@@ -73,8 +75,16 @@ def _of_sequence_folder(folder: Path, files: dict[str, Path]) -> _Found:
             (folder.with_name(folder.name + target), partial(read_otb_or_tlp, path=path))
             for target, path in used.items()
         ]
-    if "groundtruth.txt" in files:
-        return [(folder, partial(read_groundtruth_folder, path=files["groundtruth.txt"]))]
+    targets = {
+        f".{match[1]}" if match[1] else "": path
+        for path in files.values()
+        if (match := _TARGET_LABELS.fullmatch(path.name))
+    }
+    if targets:
+        return [
+            (folder.with_name(folder.name + target), partial(read_groundtruth_folder, path=targets[target]))
+            for target in sorted(targets, key=lambda target: (len(target), target))
+        ]
     texts = [path for name, path in files.items() if name.endswith(".txt")]
     if folder.parent.name == "anno" and folder.name.startswith("UAV"):
         return [(path.with_suffix(""), partial(read_uav123, path=path)) for path in texts]
