@@ -7,7 +7,7 @@ import numpy as np
 
 from cvcf import Target
 from cvcf.video.drawing import colour_of, draw_box, draw_notes
-from cvcf.video.images import IMAGE_SUFFIXES
+from cvcf.video.folders import IMAGE_SUFFIXES
 from cvcf.video.writing import VIDEO_CODECS, check_writable
 
 CSV_HEADER = "frame,target,x,y,w,h,found,score\n"

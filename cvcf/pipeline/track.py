@@ -14,7 +14,7 @@ from cvcf import MultiTracker, Target
 from cvcf.boxes import Box, pixel_box
 from cvcf.pipeline.outputs import CSV_HEADER, check_outputs, csv_rows, draw_targets
 from cvcf.pipeline.stages import read_ahead, write_behind
-from cvcf.video import frame_rate, read_frames
+from cvcf.video import frame_rate, read_frames, to_bgr
 from cvcf.video.window import Window, missing_display
 from cvcf.video.writing import VideoWriter
 
@@ -78,6 +78,7 @@ def track_source(
             lost_rows += sum(not target.found for target in targets.values())
             on_frame()
             if encode or show:
+                frame = to_bgr(frame)
                 draw_targets(frame, targets)
             if encode:
                 encode(frame)
@@ -90,7 +91,7 @@ def _choose_targets(
     window: Window, first: np.ndarray, live_frames: Iterator[np.ndarray] | None
 ) -> tuple[np.ndarray, Sequence[Box]]:
     frame = first if live_frames is None else window.choose_frame(live_frames)
-    if frame is None or not (boxes := window.choose_boxes(frame)):
+    if frame is None or not (boxes := window.choose_boxes(to_bgr(frame))):
         raise ValueError("no box was selected")
     return frame, boxes
 

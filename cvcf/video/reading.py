@@ -8,22 +8,27 @@ import cv2
 import numpy as np
 
 from cvcf.video.containers import is_truncated
-from cvcf.video.images import image_files, read_image
+from cvcf.video.folders import frame_files
+from cvcf.video.images import read_image
+from cvcf.video.tiff import TIFF_SUFFIXES, Stack
 
 _TEXT_CODEC = int.from_bytes(b"ansi", "little")  # FFmpeg plays a .txt file as a scrolling terminal.
 _READS_PAST_FAILURE = 300
 
 
 def read_frames(source: Path | int) -> Generator[np.ndarray]:
-    """Yield the 8-bit BGR frames of a video file, an image folder or a camera index, one at a time.
+    """Yield the frames of a video file, a TIFF stack, an image folder or a camera index, one at a time.
 
+    They are 8-bit BGR, except that 16-bit and float images keep their values; see `to_bgr`.
     Yields at least one frame or raises. A truncated or damaged source raises ValueError after its last
     good frame; a missing one raises OSError.
     """
     if isinstance(source, int):
         yield from _camera_frames(source)
     elif source.is_dir():
-        yield from map(read_image, _frame_files(source))
+        yield from map(read_image, frame_files(source))
+    elif source.suffix.lower() in TIFF_SUFFIXES:
+        yield from Stack(source).frames()
     else:
         yield from _video_frames(source)
 
@@ -33,7 +38,9 @@ def count_frames(source: Path | int) -> int | None:
     if isinstance(source, int):
         return None
     if source.is_dir():
-        return len(_frame_files(source))
+        return len(frame_files(source))
+    if source.suffix.lower() in TIFF_SUFFIXES:
+        return len(Stack(source))
     with _open_video(source) as capture:
         count = int(capture.get(cv2.CAP_PROP_FRAME_COUNT))
     return count if count > 0 else None
@@ -43,17 +50,11 @@ def frame_rate(source: Path | int) -> float | None:
     """Frames per second, or None if the source does not say."""
     if isinstance(source, Path) and source.is_dir():
         return None
+    if isinstance(source, Path) and source.suffix.lower() in TIFF_SUFFIXES:
+        return Stack(source).rate
     with _open_camera(source) if isinstance(source, int) else _open_video(source) as capture:
         rate = capture.get(cv2.CAP_PROP_FPS)
     return rate if rate > 0 else None
-
-
-def _frame_files(folder: Path) -> list[Path]:
-    files = image_files(folder)
-    if not files:
-        inner = [child for child in sorted(folder.iterdir()) if child.is_dir() and image_files(child)]
-        raise ValueError(f"{folder} holds no images" + (f"; did you mean {inner[0]}?" if inner else ""))
-    return files
 
 
 def _camera_frames(index: int) -> Iterator[np.ndarray]:
