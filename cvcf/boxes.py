@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 Box = tuple[float, float, float, float]
 IntBox = tuple[int, int, int, int]
+type RotatedBox = tuple[tuple[float, float], tuple[float, float], float]
 
 NO_BOX: IntBox = (0, 0, 0, 0)
 

@@ -1,6 +1,6 @@
 """The spellings of ``cv2.legacy``: boxes are floats, and ``init`` says whether it took."""
 
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
@@ -8,6 +8,7 @@ import cvcf.multi.tracker
 from cvcf.boxes import Box
 from cvcf.compat import opencv
 from cvcf.tracking import tracker
+from cvcf.tracking.keywords import Keywords, spelt_out
 
 
 class Tracker:
@@ -60,15 +61,21 @@ class MultiTracker:
 
 class TrackerKCF(Tracker):
     @classmethod
-    def create(cls, parameters: Any = None, **settings: Any) -> TrackerKCF:
+    @spelt_out
+    def create(cls, parameters: Any = None, **settings: Unpack[Keywords]) -> TrackerKCF:
+        """``cvcf.TrackerKCF_create`` behind the legacy interface."""
         return cls(opencv.TrackerKCF(parameters, **settings))
 
 
-def TrackerFast_create(**settings: Any) -> Tracker:
+@spelt_out
+def TrackerFast_create(**settings: Unpack[Keywords]) -> Tracker:
+    """``cvcf.TrackerFast_create`` behind the legacy interface."""
     return Tracker(opencv.TrackerFast(**settings))
 
 
-def TrackerFusion_create(**settings: Any) -> Tracker:
+@spelt_out
+def TrackerFusion_create(**settings: Unpack[Keywords]) -> Tracker:
+    """``cvcf.TrackerFusion_create`` behind the legacy interface."""
     return Tracker(opencv.TrackerFusion(**settings))
 
 

@@ -6,23 +6,31 @@ from collections.abc import Collection
 from typing import Any
 
 
-def number(default: float, low: float, high: float) -> Any:
+def number(default: float, low: float, high: float, doc: str = "") -> Any:
     """A field between two bounds, inclusive. An integer default admits only integers."""
-    return dataclasses.field(default=default, metadata={"bounds": (low, high)})
+    return dataclasses.field(default=default, metadata={"bounds": (low, high)}, doc=doc)
 
 
-def choice(default: str, *others: str) -> Any:
+def choice(default: str, *others: str, doc: str = "") -> Any:
     """A field that holds one of some words."""
-    return dataclasses.field(default=default, metadata={"choices": (default, *others)})
+    return dataclasses.field(default=default, metadata={"choices": (default, *others)}, doc=doc)
 
 
 def check_choice(name: str, value: object, choices: Collection[str]) -> None:
+    """Raise ValueError, with the setting's name, unless its value is one of the choices."""
     if not isinstance(value, str) or value not in choices:
         raise ValueError(f"{name} must be one of {', '.join(choices)}; got {value!r}")
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Checked:
+    """Settings that check their fields, and list each field's ``doc`` in ``help()``."""
+
+    def __init_subclass__(cls) -> None:
+        fields = {name: own for name, own in vars(cls).items() if isinstance(own, dataclasses.Field)}
+        lines = [f"{name}: {field.doc}" for name, field in fields.items() if field.doc]
+        cls.__doc__ = "\n\n".join(filter(None, [cls.__doc__, "\n".join(lines)]))
+
     def __post_init__(self) -> None:
         for field in dataclasses.fields(self):
             value: Any = getattr(self, field.name)

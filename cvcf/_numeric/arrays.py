@@ -3,6 +3,6 @@
 import numpy as np
 from numpy.typing import NDArray
 
-Pixels = NDArray[np.uint8]
-Floats = NDArray[np.float32]
-Spectrum = NDArray[np.complex64]
+type Pixels = NDArray[np.uint8]
+type Floats = NDArray[np.float32]
+type Spectrum = NDArray[np.complex64]

@@ -1,5 +1,7 @@
 """A second opinion from colour histograms of target and surroundings, which deformation does not upset."""
 
+from typing import Annotated, NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -13,10 +15,23 @@ POINTS = 62  # Pixels read along each side of a patch.
 _BINS = 16**3
 _INNER, _OUTER = 0.8, 2.2  # The target's core and its surroundings, in box sides.
 
-Bins = NDArray[np.uint16]
-COLOURS = "Tuple((f4[::1], f4[:,::1], f4[:,::1], f4[:,::1], UniTuple(f8, 4)))"  # Numba's name for the next.
-# Likelihood by bin, both histograms, box means down and across; box sides, points a region, and the rate.
-Colours = tuple[Floats, Floats, Floats, Floats, tuple[float, float, float, float]]
+type Bins = NDArray[np.uint16]
+
+
+class Colours(NamedTuple):
+    """Lengths are in the points at which a patch is read."""
+
+    likelihoods: Annotated[Floats, "f4[::1]"]
+    """That a pixel is the target's, by bin."""
+    histograms: Annotated[Floats, "f4[:,::1]"]
+    """Of the target and of its surroundings."""
+    down: Annotated[Floats, "f4[:,::1]"]
+    across: Annotated[Floats, "f4[:,::1]"]
+    """These two take the mean in a box at each cell."""
+    width: Annotated[float, "f8"]
+    height: Annotated[float, "f8"]
+    region: Annotated[float, "f8"]
+    rate: Annotated[float, "f8"]
 
 
 def first_colours(
@@ -25,13 +40,9 @@ def first_colours(
     """``coverage`` is the patch's side and ``target`` the box's size, in fractions of the region."""
     region = POINTS / coverage
     width, height = target[0] * region, target[1] * region
-    model = (
-        np.zeros(_BINS, np.float32),
-        np.zeros((2, _BINS), np.float32),
-        _averaging(grid, region, height),
-        _averaging(grid, region, width).T.copy(),
-        (width, height, region, float(rate)),
-    )
+    down, across = _averaging(grid, region, height), _averaging(grid, region, width).T.copy()
+    likelihoods, histograms = np.zeros(_BINS, np.float32), np.zeros((2, _BINS), np.float32)
+    model = Colours(likelihoods, histograms, down, across, width, height, region, float(rate))
     learn_colours(model, colour_response(model, patch)[1], 0.0, 0.0, True)
     return model
 
@@ -58,14 +69,13 @@ def look_up(patch: Pixels, table: Floats, points: int) -> tuple[Bins, Floats]:
     return bins, likelihoods
 
 
-@compiled(f"Tuple((c8[:,::1], u2[:,::1]))({COLOURS}, u1[:,:,::1])")
+@compiled("Tuple((c8[:,::1], u2[:,::1]))(Colours, u1[:,:,::1])")
 def colour_response(model: Colours, patch: Pixels) -> tuple[Spectrum, Bins]:
     """The mean target likelihood in a box at each cell, as a spectrum, and the bins to learn from."""
-    table, _, down, across, _ = model
-    grid = len(down)
-    bins, likelihoods = look_up(patch, table, POINTS)
+    grid = len(model.down)
+    bins, likelihoods = look_up(patch, model.likelihoods, POINTS)
     spectrum = np.empty((1, grid, grid // 2 + 1), np.complex64)
-    forward_into(product(product(down, likelihoods), across).reshape(1, grid, grid), spectrum)
+    forward_into(product(product(model.down, likelihoods), model.across).reshape(1, grid, grid), spectrum)
     return spectrum[0], bins
 
 
@@ -75,14 +85,14 @@ def _within(offset: float, size: float) -> tuple[int, int]:
     return min(max(round(centre - half), 0), POINTS), min(max(round(centre + half), 0), POINTS)
 
 
-@compiled(f"void({COLOURS}, u2[:,::1], f8, f8, b1)")
+@compiled("void(Colours, u2[:,::1], f8, f8, b1)")
 def learn_colours(model: Colours, bins: Bins, x: float, y: float, first: bool) -> None:
-    table, histograms, _, _, (width, height, region, usual_rate) = model
-    x, y, rate = x * region, y * region, np.float32(1 if first else usual_rate)
+    table, histograms = model.likelihoods, model.histograms
+    x, y, rate = x * model.region, y * model.region, np.float32(1 if first else model.rate)
     counts = np.zeros((2, _BINS), np.float32)
     for side, reach, sign in ((0, _INNER, 1), (1, _OUTER, 1), (1, 1.0, -1)):
-        left, right = _within(x, width * reach)
-        top, bottom = _within(y, height * reach)
+        left, right = _within(x, model.width * reach)
+        top, bottom = _within(y, model.height * reach)
         for row in range(top, bottom):
             for entry in bins[row, left:right]:
                 counts[side, entry] += np.float32(sign)

@@ -18,7 +18,7 @@ _BANDS, _HALVES = 4, 2  # Colours are counted apart in so many rows and columns 
 _HASH_BITS = 11
 
 
-def portrait(frame: Frame, pose: Pose) -> Pixels:
+def exemplar(frame: Frame, pose: Pose) -> Pixels:
     return frame.patch(pose, SIDE, EXTENT)
 
 
@@ -43,12 +43,12 @@ def _normalise(values: Floats) -> None:
 
 
 @compiled("f4[:,::1](u1[:,:,:,::1])")
-def shapes(portraits: Pixels) -> Floats:
+def shapes(exemplars: Pixels) -> Floats:
     """A unit vector each: HOG less its mean, fading toward the edge."""
     taper = _taper(SIDE // CELL).reshape(-1)
-    vectors = np.empty((len(portraits), 27 * taper.size), float32)
-    for n in range(len(portraits)):
-        maps, total = hog(portraits[n : n + 1], False).reshape(-1), float32(0)
+    vectors = np.empty((len(exemplars), 27 * taper.size), float32)
+    for n in range(len(exemplars)):
+        maps, total = hog(exemplars[n : n + 1], False).reshape(-1), float32(0)
         for i in range(maps.size):
             total += maps[i]
         mean = total / float32(maps.size)
@@ -74,20 +74,20 @@ def _step(level: Any) -> Any:
 
 
 @compiled("f4[:,::1](u1[:,:,:,::1])")
-def colours(portraits: Pixels) -> Floats:
+def colours(exemplars: Pixels) -> Floats:
     """A unit vector each: the roots of histograms by part of the box, so that a product is Bhattacharyya's.
 
     Each pixel counts twice: as it is, and relative to the brightness, which a change of light leaves alone.
     """
     taper, margin, size = _taper(_BOX).reshape(-1), (SIDE - _BOX) // 2, _BOX * _BOX
-    vectors = np.zeros((len(portraits), 1 << _HASH_BITS), float32)
+    vectors = np.zeros((len(exemplars), 1 << _HASH_BITS), float32)
     box, parts, slots = np.empty(3 * size, np.uint8), np.empty(size, np.uint8), np.empty(2 * size, uint32)
     for i in range(size):
         parts[i] = 2 * (i // _BOX * _BANDS // _BOX * _HALVES + i % _BOX * _HALVES // _BOX)
-    for n in range(len(portraits)):
+    for n in range(len(exemplars)):
         counts, total = vectors[n], 0
         for y in range(_BOX):
-            row, out = portraits[n, margin + y, margin:].reshape(-1), box[3 * _BOX * y :]
+            row, out = exemplars[n, margin + y, margin:].reshape(-1), box[3 * _BOX * y :]
             for i in range(3 * _BOX):
                 out[i] = row[i]
         for i in range(box.size):

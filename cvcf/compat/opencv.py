@@ -1,8 +1,9 @@
 """OpenCV's spellings: ``TrackerKCF_create()``, ``TrackerKCF.create()`` and their like for every preset."""
 
 from dataclasses import dataclass, fields
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, Unpack
 
+from cvcf.tracking.keywords import Keywords, spelt_out
 from cvcf.tracking.presets import PRESETS
 from cvcf.tracking.tracker import Tracker, preset
 
@@ -32,11 +33,13 @@ class TrackerKCF_Params:
 class _Named(Tracker):
     _preset: ClassVar[str]
 
-    def __init__(self, **settings: Any) -> None:
+    def __init__(self, **settings: Unpack[Keywords]) -> None:
         super().__init__(preset(self._preset, **settings))
 
     @classmethod
-    def create(cls, **settings: Any) -> Self:
+    @spelt_out
+    def create(cls, **settings: Unpack[Keywords]) -> Self:
+        """This tracker, with some settings changed."""
         return cls(**settings)
 
 
@@ -46,11 +49,14 @@ class TrackerKCF(_Named):
     _preset = "kcf"
     Params = TrackerKCF_Params
 
-    def __init__(self, parameters: Any = None, **settings: Any) -> None:
-        super().__init__(**{**({} if parameters is None else _translated(parameters)), **settings})
+    def __init__(self, parameters: Any = None, **settings: Unpack[Keywords]) -> None:
+        translated: Any = {} if parameters is None else _translated(parameters)
+        super().__init__(**translated | settings)
 
     @classmethod
-    def create(cls, parameters: Any = None, **settings: Any) -> Self:
+    @spelt_out
+    def create(cls, parameters: Any = None, **settings: Unpack[Keywords]) -> Self:
+        """KCF, from OpenCV's ``parameters`` if given. Keywords override them."""
         return cls(parameters, **settings)
 
 

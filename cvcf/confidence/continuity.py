@@ -16,7 +16,7 @@ _MOST = 1.2  # One unusually strong cue must not outvote the failure of the othe
 _RESTLESS_DIP = 0.12
 _FIRST_RESPONSE = 0.4  # A filter answers its own training sample with 1, but the next frame with about this.
 _FIRST_DIP = 0.2
-_ASSISTANTS_SAY = 0.4
+_ASSISTANTS_WEIGHT = 0.4
 _STALE = 0.65  # An assistant learns slowly, and gives the target this share of its usual after a gap.
 _USUAL_DIP, _LAST_DIP, _FRAMES = 6, 7, 8  # Places in ``Confidence.usual``, after the cues' running means.
 
@@ -116,8 +116,8 @@ def weigh(
     )
     identity: float = sharpness**0.45 * colour**0.3 * surroundings**0.15 * thumbnail**0.1
     if assistants:
-        identity **= 1 - _ASSISTANTS_SAY
-        identity *= min(product ** (1 / assistants) / _STALE, _MOST) ** _ASSISTANTS_SAY
+        identity **= 1 - _ASSISTANTS_WEIGHT
+        identity *= min(product ** (1 / assistants) / _STALE, _MOST) ** _ASSISTANTS_WEIGHT
     # A change of light upsets colours and gray levels at once. If all else agrees, they have no say.
     structure = min(sharpness, thumbnail, surroundings, response, weakest)
     held, identity = min(max(held, structure), 1.0), max(identity, structure)

@@ -1,4 +1,4 @@
-"""A second opinion on frames whose continuity is unclear, from portraits of the place now and lately."""
+"""A second opinion on frames whose continuity is unclear, from exemplars of the place now and lately."""
 
 from typing import Any
 
@@ -50,7 +50,7 @@ class Review:
 
 
 @inlined
-def _portrait(history: Any, patch: Pixels, x: float, y: float) -> Pixels:
+def _exemplar(history: Any, patch: Pixels, x: float, y: float) -> Pixels:
     _, _, width, height, coverage = history
     middle, region = len(patch) / 2, len(patch) / coverage
     return resample(
@@ -61,15 +61,15 @@ def _portrait(history: Any, patch: Pixels, x: float, y: float) -> Pixels:
 @compiled(f"void({HISTORY}, u1[:,:,::1], f8, f8)")
 def remember(history: Any, patch: Pixels, x: float, y: float) -> None:
     held, oldest = history[:2]
-    new, out = _portrait(history, patch, x, y).reshape(-1), held[oldest[0]].reshape(-1)
+    new, out = _exemplar(history, patch, x, y).reshape(-1), held[oldest[0]].reshape(-1)
     for i in range(new.size):
         out[i] = new[i]
     oldest[0] = (oldest[0] + 1) % _LATELY
 
 
 @inlined
-def _alone(portrait: Pixels) -> Pixels:
-    return portrait.reshape(1, SIDE, SIDE, 3)
+def _alone(exemplar: Pixels) -> Pixels:
+    return exemplar.reshape(1, SIDE, SIDE, 3)
 
 
 @compiled(f"UniTuple(f8, 3)({HISTORY}, u1[:,:,::1], f8, f8)")
@@ -77,7 +77,7 @@ def _compare(history: Any, patch: Pixels, x: float, y: float) -> tuple[float, fl
     """The rise in the shapes' likeness from frame to frame, and the colours' to the last and the oldest."""
     held, at = history[0], history[1][0]
     oldest, before, last = _alone(held[at]), _alone(held[at - 2]), _alone(held[at - 1])
-    now = _alone(_portrait(history, patch, x, y))
+    now = _alone(_exemplar(history, patch, x, y))
     shape, palette = shapes(last)[0], colours(now)[0]
     reshaped = dot(shapes(now)[0], shape) - dot(shapes(before)[0], shape)
     return reshaped, dot(palette, colours(last)[0]), dot(palette, colours(oldest)[0])

@@ -10,16 +10,12 @@ from cvcf.settings import Checked, number
 
 @dataclass(frozen=True, kw_only=True)
 class Feature(Checked, ABC):
-    """Turns patches into maps of cells. It holds settings only, so trackers can share it.
-
-    ``components`` is the number of channels that first-frame PCA keeps (0 keeps all, unrotated), and
-    ``gain`` the root mean square of the maps, which sets their say beside other features.
-    """
+    """Turns patches into maps of cells. It holds settings only, so trackers can share it."""
 
     batched: ClassVar[bool] = False  # Whether many targets' patches are worth gathering into one call.
 
-    components: int = number(0, 0, 2048)
-    gain: float = number(1.0, 0.001, 1000)
+    components: int = number(0, 0, 2048, "Channels that first-frame PCA keeps; 0 keeps all.")
+    gain: float = number(1.0, 0.001, 1000, "The maps' root mean square: their weight beside other features.")
 
     @property
     def stride(self) -> int:

@@ -1,6 +1,6 @@
 """Colour names (van de Weijer et al.): how likely each of eleven basic colour terms is for a pixel."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
@@ -22,9 +22,11 @@ _SOFTNESS = 22.0  # In Lab units.
 
 @dataclass(frozen=True, kw_only=True)
 class ColourNames(Feature):
-    """Eleven probabilities a cell, from a computed table or the published ``w2c.mat`` in ``colour_table``."""
+    """Eleven probabilities a cell."""
 
-    colour_table: str | Path | None = None
+    colour_table: str | Path | None = field(
+        default=None, doc="The published w2c.mat, in place of a computed table."
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -1,6 +1,6 @@
 """Felzenszwalb's histograms of oriented gradients, on gray levels and cells of 4 pixels."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy import float32, uint64
@@ -17,9 +17,9 @@ _BIN_EDGES = tuple(np.tan(np.radians([10, 30, 50, 70])).astype(float32))
 
 @dataclass(frozen=True, kw_only=True)
 class Hog(Feature):
-    """18 signed and 9 unsigned orientations, then with ``texture`` the 4 energies of the usual 31."""
+    """Histograms of 18 signed and 9 unsigned orientations."""
 
-    texture: bool = True
+    texture: bool = field(default=True, doc="Add the 4 gradient energies, which makes the usual 31 channels.")
 
     def __call__(self, patches: Pixels) -> Floats:
         return hog(patches, self.texture)

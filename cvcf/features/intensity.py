@@ -14,7 +14,7 @@ from cvcf.settings import number
 class Intensity(Feature):
     """The mean gray level of each cell, from 0 to 1."""
 
-    cell: int = number(4, 1, 16)
+    cell: int = number(4, 1, 16, "Pixels along a cell's side.")
 
     @property
     def stride(self) -> int:

@@ -9,6 +9,8 @@ from cvcf.settings import Checked, number
 
 
 class Filter(Protocol):
+    """A trained filter. Spectra go in and come out."""
+
     def maps(self) -> Floats:
         """What has been learned, as centred maps (channels, side, side), to look at."""
 
@@ -24,7 +26,9 @@ class Filter(Protocol):
 
 @dataclass(frozen=True, kw_only=True)
 class FilterSettings(Checked, ABC):
-    learning_rate: float = number(0.02, 0, 1)
+    """The settings of a filter, and the way to train one."""
+
+    learning_rate: float = number(0.02, 0, 1, "The share of the filter that one frame replaces.")
 
     @abstractmethod
     def train(self, sample: Spectrum, label: Spectrum, target: tuple[float, float]) -> Filter:

@@ -13,10 +13,10 @@ from cvcf.settings import number
 
 @dataclass(frozen=True, kw_only=True)
 class Dcf(FilterSettings):
-    """``ridge`` is λ, relative to features of mean square 1."""
+    """The linear filter, solved for each frequency."""
 
-    learning_rate: float = number(0.025, 0, 1)
-    ridge: float = number(2.0, 1e-8, 1e4)
+    learning_rate: float = number(0.025, 0, 1, "The share of the filter that one frame replaces.")
+    ridge: float = number(2.0, 1e-8, 1e4, "λ, for features of mean square 1.")
 
     def train(self, sample: Spectrum, label: Spectrum, target: tuple[float, float]) -> DcfFilter:
         return DcfFilter(self, sample, label)

@@ -14,17 +14,14 @@ from cvcf.settings import number
 
 @dataclass(frozen=True, kw_only=True)
 class Kcf(FilterSettings, Kernel):
-    """Templates are running means, at rates spread evenly from ``learning_rate`` to
-    ``last_rate``: 0 keeps the first frame, and 1, as published, the newest.
-    ``ridge`` is λ, and ``coupling`` is μ, which doubles on each of the ``passes``.
-    """
+    """KCF on several templates, which are running means at evenly spread rates."""
 
-    learning_rate: float = number(0.02, 0, 1)
-    last_rate: float = number(0.0, 0, 1)
-    templates: int = number(2, 1, 16)
-    ridge: float = number(1e-3, 1e-8, 1e4)
-    coupling: float = number(0.01, 0, 1e4)
-    passes: int = number(4, 1, 30)
+    learning_rate: float = number(0.02, 0, 1, "The first template's rate.")
+    last_rate: float = number(0.0, 0, 1, "The last template's rate: 0 keeps the first frame, 1 the newest.")
+    templates: int = number(2, 1, 16, "How many templates there are.")
+    ridge: float = number(1e-3, 1e-8, 1e4, "λ, for features of mean square 1.")
+    coupling: float = number(0.01, 0, 1e4, "μ, which draws the templates' filters together.")
+    passes: int = number(4, 1, 30, "Passes of the fixed-point iteration; μ doubles on each.")
 
     def train(self, sample: Spectrum, label: Spectrum, target: tuple[float, float]) -> KcfFilter:
         return KcfFilter(self, sample, label)

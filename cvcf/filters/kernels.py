@@ -17,9 +17,9 @@ class Kernel(Checked):
     linear p, polynomial (1 + p / degree) ^ degree, Gaussian exp(-d / kernel_sigma²).
     """
 
-    kernel: str = choice("gaussian", "linear", "polynomial")
-    kernel_sigma: float = number(1.0, 0.01, 100)
-    degree: int = number(9, 1, 20)
+    kernel: str = choice("gaussian", "linear", "polynomial", doc="The kind of kernel.")
+    kernel_sigma: float = number(1.0, 0.01, 100, "The Gaussian kernel's width.")
+    degree: int = number(9, 1, 20, "The polynomial kernel's degree.")
 
     def __call__(self, samples: Spectrum, templates: Spectrum) -> Spectrum:
         """The eigenvalues of each circulant kernel matrix: (templates, samples, side, side / 2 + 1)."""

@@ -1,7 +1,7 @@
 """SRDCF's spatial penalty ‖w · f‖², as a sparse convolution of the filter's spectrum."""
 
 import math
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,11 +17,11 @@ class Penalty(NamedTuple):
     ``taps`` times the cells at ``row * pitch + column + offsets``. The first tap is the central one.
     """
 
-    sources: NDArray[np.uint32]
-    signs: Floats
-    offsets: NDArray[np.int64]
-    taps: Floats
-    pitch: int
+    sources: Annotated[NDArray[np.uint32], "u4[::1]"]
+    signs: Annotated[Floats, "f4[::1]"]
+    offsets: Annotated[NDArray[np.int64], "i8[::1]"]
+    taps: Annotated[Floats, "f4[::1]"]
+    pitch: Annotated[int, "i8"]
 
 
 def spatial_weights(

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from cvcf._numeric.compiled import compiled
 from cvcf.filters.base import FilterSettings
 from cvcf.filters.linear import correlate
 from cvcf.filters.normal_equations import blend, conjugate_gradients, gauss_seidel, join
-from cvcf.filters.penalty import sparse_penalty, spatial_weights
+from cvcf.filters.penalty import Penalty, sparse_penalty, spatial_weights
 from cvcf.settings import choice, number
 
 MAX_MATRIX_BYTES = 2**30
@@ -20,19 +20,16 @@ MAX_MATRIX_BYTES = 2**30
 
 @dataclass(frozen=True, kw_only=True)
 class Srdcf(FilterSettings):
-    """The penalty w is ``penalty_floor`` at the target's centre and ``penalty_edge`` at its border.
+    """A filter whose coefficients are penalised by a weight w that grows away from the target."""
 
-    Every ``train_interval`` frames, their mean enters the equations and the solver runs ``iterations``.
-    """
-
-    learning_rate: float = number(0.025, 0, 1)
-    penalty_floor: float = number(0.7, 1e-3, 1e4)
-    penalty_edge: float = number(20.0, 1e-3, 1e4)
-    harmonics: int = number(1, 1, 4)
-    solver: str = choice("cg", "gauss-seidel")
-    iterations: int = number(4, 1, 10_000)
-    first_iterations: int = number(50, 1, 10_000)
-    train_interval: int = number(1, 1, 100)
+    learning_rate: float = number(0.025, 0, 1, "The share of the filter that one frame replaces.")
+    penalty_floor: float = number(0.7, 1e-3, 1e4, "w at the target's centre.")
+    penalty_edge: float = number(20.0, 1e-3, 1e4, "w at the target's border.")
+    harmonics: int = number(1, 1, 4, "The cosines that shape w along each axis.")
+    solver: str = choice("cg", "gauss-seidel", doc="Conjugate gradients, or the paper's Gauss-Seidel.")
+    iterations: int = number(4, 1, 10_000, "Of the solver, each time that it runs.")
+    first_iterations: int = number(50, 1, 10_000, "Of the solver, on the first frame.")
+    train_interval: int = number(1, 1, 100, "The solver runs every so many frames, on their mean.")
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -41,6 +38,17 @@ class Srdcf(FilterSettings):
 
     def train(self, sample: Spectrum, label: Spectrum, target: tuple[float, float]) -> SrdcfFilter:
         return SrdcfFilter(self, sample, label, target)
+
+
+class _System(NamedTuple):
+    """The normal equations, laid out as ``normal_equations`` says, and their solution as a spectrum too."""
+
+    matrix: Annotated[Floats, "f4[:,:,::1]"]
+    rhs: Annotated[Floats, "f4[:,:,::1]"]
+    solution: Annotated[Floats, "f4[:,:,::1]"]
+    spectrum: Annotated[Spectrum, "c8[:,:,::1]"]
+    label: Annotated[Spectrum, "c8[:,::1]"]
+    uses_cg: Annotated[bool, "b1"]
 
 
 class SrdcfFilter:
@@ -59,15 +67,9 @@ class SrdcfFilter:
         )
         matrix = np.zeros((channels, channels, label.size), np.float32)
         rhs = np.zeros((channels, 2, label.size), np.float32)
-        self._spectrum = np.zeros_like(sample)
-        self._system = (
-            matrix,
-            rhs,
-            np.zeros_like(rhs),
-            label,
-            self._spectrum,
-            tuple(penalty),
-            settings.solver == "cg",
+        self._penalty = penalty
+        self._system = _System(
+            matrix, rhs, np.zeros_like(rhs), np.zeros_like(sample), label, settings.solver == "cg"
         )
         self._pending = np.zeros_like(sample)
         self._pending_count = 0
@@ -80,17 +82,25 @@ class SrdcfFilter:
             _add(self._pending, sample)
         else:
             rate = 1 - (1 - settings.learning_rate) ** settings.train_interval
-            _train(*self._system, sample, self._pending, settings.train_interval, rate, settings.iterations)
+            _train(
+                self._system,
+                self._penalty,
+                sample,
+                self._pending,
+                settings.train_interval,
+                rate,
+                settings.iterations,
+            )
 
     def include(self, sample: Spectrum, share: float) -> None:
         iterations = math.ceil(share * self._settings.first_iterations)
-        _train(*self._system, sample, np.zeros_like(sample), 1, share, iterations)
+        _train(self._system, self._penalty, sample, np.zeros_like(sample), 1, share, iterations)
 
     def maps(self) -> Floats:
-        return np.fft.fftshift(transforms.inverse(self._spectrum), axes=(1, 2))
+        return np.fft.fftshift(transforms.inverse(self._system.spectrum), axes=(1, 2))
 
     def respond(self, samples: Spectrum) -> Spectrum:
-        return correlate(samples, self._spectrum)
+        return correlate(samples, self._system.spectrum)
 
 
 @compiled("void(c8[:,:,::1], c8[:,:,::1])", brief=True)
@@ -100,15 +110,18 @@ def _add(total: Spectrum, sample: Spectrum) -> None:
         sums[i] += values[i]
 
 
-@compiled(
-    "void(f4[:,:,::1], f4[:,:,::1], f4[:,:,::1], c8[:,::1], c8[:,:,::1],"
-    "Tuple((u4[::1], f4[::1], i8[::1], f4[::1], i8)), b1, c8[:,:,::1], c8[:,:,::1], i8, f4, i8)"
-)
+@compiled("void(_System, Penalty, c8[:,:,::1], c8[:,:,::1], i8, f4, i8)")
 def _train(
-    matrix: Floats, rhs: Floats, solution: Floats, label: Spectrum, spectrum: Spectrum, penalty: Any,
-    cg: bool, sample: Spectrum, pending: Spectrum, count: int, rate: float, iterations: int,
-) -> None:  # fmt: skip
+    system: _System,
+    penalty: Penalty,
+    sample: Spectrum,
+    pending: Spectrum,
+    count: int,
+    rate: float,
+    iterations: int,
+) -> None:
     """Learn the mean of ``count`` samples: this one, and those summed in ``pending``, which is cleared."""
+    matrix, rhs, solution, spectrum, label, cg = system
     _add(pending, sample)
     parts = pending.reshape(-1).view(np.float32)
     parts *= np.float32(1 / count)

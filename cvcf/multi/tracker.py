@@ -1,13 +1,14 @@
 """Many targets in one video."""
 
 import os
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Unpack
 
 from cvcf.boxes import Box, IntBox
 from cvcf.features.steps import Steps
 from cvcf.multi.batching import run_together
 from cvcf.multi.workers import Workers
 from cvcf.patches import as_array
+from cvcf.tracking.keywords import Keywords, spelt_out
 from cvcf.tracking.tracker import Tracker, create
 
 MAX_THREADS = 256
@@ -27,7 +28,11 @@ class Target(NamedTuple):
 class MultiTracker:
     """Gives the same boxes as separate trackers, on threads and with the network's crops in one batch."""
 
-    def __init__(self, name: str = "fast", *, threads: int | None = None, **settings: Any) -> None:
+    @spelt_out
+    def __init__(
+        self, name: str = "fast", *, threads: int | None = None, **settings: Unpack[Keywords]
+    ) -> None:
+        """Targets get the tracker of this name and these settings."""
         if threads is None:
             threads = min(os.cpu_count() or 1, _DEFAULT_THREADS)
         if not isinstance(threads, int) or not 1 <= threads <= MAX_THREADS:

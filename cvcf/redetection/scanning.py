@@ -1,6 +1,7 @@
 """A rough and cheap search of a wide view, by the target's thumbnail and colours."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy import float32
@@ -8,8 +9,10 @@ from numpy import float32
 from cvcf._numeric.arrays import Floats, Pixels
 from cvcf._numeric.compiled import compiled, inlined
 from cvcf._numeric.products import dot
-from cvcf.appearance.colour import COLOURS, look_up
-from cvcf.appearance.thumbnail import NOISE, SIDE, THUMBNAILS
+from cvcf.appearance.colour import Colours, look_up
+from cvcf.appearance.thumbnail import EXTENT, NOISE, SIDE, THUMBNAILS
+from cvcf.boxes import Pose
+from cvcf.patches import Frame
 
 VIEW = 112  # Thumbnail pixels along a view's side.
 STRIDE = VIEW - SIDE
@@ -84,11 +87,11 @@ def _refined(likeness: Floats, at: int, step: int) -> float:
     return (after - before) / (2 * (2 * top - before - after) + 1e-6)
 
 
-@compiled(f"f8[:,::1](u1[:,:,::1], {THUMBNAILS}, {COLOURS}, UniTuple(f8, 5), UniTuple(i8, 2), f8[::1], i8)")
+@compiled(f"f8[:,::1](u1[:,:,::1], {THUMBNAILS}, Colours, UniTuple(f8, 5), UniTuple(i8, 2), f8[::1], i8)")
 def scan(
     view: Pixels,
     thumbnails: Any,
-    colours: Any,
+    colours: Colours,
     tile: tuple[float, ...],
     frame_size: tuple[int, int],
     avoid: np.ndarray,
@@ -98,7 +101,7 @@ def scan(
 
     ``view`` shows the pose ``tile`` at the thumbnail's resolution, and ``avoid`` is x, y, x, y and so on.
     """
-    likeness = _likeness(view, thumbnails[0][0], colours[0])
+    likeness = _likeness(view, thumbnails[0][0], colours.likelihoods)
     middle_x, middle_y, width, height, angle = tile
     cos, sin, across, down = np.cos(angle), np.sin(angle), width / VIEW, height / VIEW
     left = middle_x - (cos * across - sin * down) * STRIDE / 2
@@ -129,3 +132,16 @@ def scan(
         places[k, 0], places[k, 1] = left + cos * u - sin * v, top + sin * u + cos * v
         _strike_out(likeness, row, column)
     return places
+
+
+class Scanner(NamedTuple):
+    thumbnails: Any
+    colours: Any
+
+    def candidates(
+        self, frame: Frame, middle: Pose, count: int, avoid: Sequence[Sequence[float]]
+    ) -> list[list[float]]:
+        """The best separate positions in the tile around a pose, each as x, y and a rough likeness."""
+        tile = middle.scaled(VIEW * EXTENT / SIDE, VIEW * EXTENT / SIDE)
+        points = np.array([part for place in avoid for part in place[:2]], np.float64)
+        return scan(frame.patch(tile, VIEW), *self, tuple(tile), frame.size, points, count).tolist()

@@ -7,12 +7,11 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from cvcf.appearance.model import Appearance
 from cvcf.appearance.thumbnail import EXTENT, SIDE
 from cvcf.boxes import Pose
 from cvcf.patches import Frame
-from cvcf.redetection.scanning import STRIDE
-from cvcf.redetection.verifier import Recogniser
+from cvcf.redetection.scanning import STRIDE, Scanner
+from cvcf.redetection.verifier import Verifier
 
 _TILES = 3  # Scanned in a frame.
 _NEAR_EVERY = 6  # A target most often comes back near where it vanished, so that tile is revisited.
@@ -25,9 +24,9 @@ _SET_ASIDE = 3  # The latest proposals are not made again, so that a few decoys 
 class Search:
     """Sweeps the frame tile by tile, the nearest to ``origin`` first."""
 
-    def __init__(self, appearance: Appearance, recogniser: Recogniser, origin: Pose) -> None:
-        self._appearance = appearance
-        self._recogniser = recogniser
+    def __init__(self, scanner: Scanner, verifier: Verifier, origin: Pose) -> None:
+        self._scanner = scanner
+        self._verifier = verifier
         self._origin = origin
         self._sweeps: dict[float, NDArray[np.complex128]] = {}  # Tile centres, by size.
         self._scans = self._sweep = self._tile = 0
@@ -43,13 +42,11 @@ class Search:
             across, down = _PHASES[self._scans % len(_PHASES)]
             self._scans += 1
             middle = middle.moved(across * EXTENT / SIDE, down * EXTENT / SIDE)
-            places, shape = self._appearance.likely_places(frame, middle, _SHORTLIST // 2, known), middle[2:]
+            places, shape = self._scanner.candidates(frame, middle, _SHORTLIST // 2, known), middle[2:]
             known += places
             found += [(likeness, (x, y, *shape)) for x, y, likeness in places]
         shortlist = [Pose(*pose) for _, pose in sorted(found, reverse=True)[:_SHORTLIST]]
-        ranked = sorted(
-            zip(self._recogniser.evidence(frame, shortlist), shortlist, strict=True), reverse=True
-        )
+        ranked = sorted(zip(self._verifier.evidence(frame, shortlist), shortlist, strict=True), reverse=True)
         best = [pose for evidence, pose in ranked[:count] if evidence > least]
         self._tried.extend(best)
         if not best and self._tried:

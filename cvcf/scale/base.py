@@ -26,5 +26,8 @@ class ScaleEstimator:
 
 @dataclass(frozen=True, kw_only=True)
 class FixedScale(Checked):
+    """Keeps the first size. The settings of every scale estimator derive from it."""
+
     def start(self, frame: Frame, pose: Pose) -> ScaleEstimator:
+        """An estimator for the target at a pose in its first frame."""
         return ScaleEstimator()

@@ -1,6 +1,7 @@
 """A one-dimensional correlation filter along a row of ever more warped pictures (Danelljan's DSST)."""
 
 import math
+from typing import Annotated, NamedTuple
 
 import numpy as np
 from numpy import float32
@@ -14,14 +15,20 @@ _RIDGE = 0.01
 _LABEL_SIGMA = 1 / 16  # Of the row's length.
 _FREQUENCIES = 7  # The label has next to nothing beyond these, whatever the length.
 
-LINE = "Tuple((f4[:,::1], f4[::1], f4[:,:,::1], f4[::1], f8))"  # Numba's name for the type below.
-LineFilter = tuple[Floats, Floats, Floats, Floats, float]
+
+class LineFilter(NamedTuple):
+    basis: Annotated[Floats, "f4[:,::1]"]
+    """The windowed Fourier transform along the row."""
+    label: Annotated[Floats, "f4[::1]"]
+    template: Annotated[Floats, "f4[:,:,::1]"]
+    power: Annotated[Floats, "f4[::1]"]
+    sure: Annotated[float, "f8"]
 
 
 def line_filter(features: Floats, sure: float) -> LineFilter:
     """``features`` is (pictures, values), with the unwarped picture in the middle.
 
-    A weak match peaks anywhere, so its say falls off below a response of ``sure``.
+    A weak match peaks anywhere, so its weight falls off below a response of ``sure``.
     """
     count, size = features.shape
     offsets, frequencies = np.arange(count) - count // 2, np.arange(1, min(count // 2, _FREQUENCIES) + 1)
@@ -31,7 +38,7 @@ def line_filter(features: Floats, sure: float) -> LineFilter:
     label = np.exp(-2 * (math.pi * _LABEL_SIGMA * frequencies) ** 2).astype(float32)
     label /= label.sum()  # A perfect match then responds with 1.
     template, power = np.zeros((len(frequencies), 2, size), float32), np.zeros(len(frequencies), float32)
-    line = (basis, label, template, power, sure)
+    line = LineFilter(basis, label, template, power, sure)
     follow(line, features, 1.0, 0.0)
     return line
 
@@ -54,7 +61,7 @@ def _top(response: np.ndarray, count: int) -> tuple[float, float]:
     return best, highest
 
 
-@compiled(f"UniTuple(f8, 2)({LINE}, f4[:,::1], f4, f8)")
+@compiled("UniTuple(f8, 2)(LineFilter, f4[:,::1], f4, f8)")
 def follow(line: LineFilter, features: Floats, rate: float, bias: float) -> tuple[float, float]:
     """How many pictures from the middle the target is, plus ``bias``, and how surely. Learns it there."""
     basis, label, template, power, sure = line

@@ -11,15 +11,16 @@ from cvcf.settings import number
 
 @dataclass(frozen=True, kw_only=True)
 class Pyramid(FixedScale):
-    """The largest peak times prior wins, among ``scales`` sizes that lie a factor ``scale_step`` apart.
+    """Tries several sizes; the largest peak times prior wins."""
 
-    The prior on the logarithm of a frame's change of size is normal, with deviation ``scale_prior``;
-    infinity gives maximum likelihood.
-    """
-
-    scales: int = number(3, 1, 33)
-    scale_step: float = number(1.03, 1.001, 1.5)
-    scale_prior: float = number(0.25, 0.001, math.inf)
+    scales: int = number(3, 1, 33, "How many sizes are tried; an odd number.")
+    scale_step: float = number(1.03, 1.001, 1.5, "The factor between neighbouring sizes.")
+    scale_prior: float = number(
+        0.25,
+        0.001,
+        math.inf,
+        "The prior's deviation of the log change of size.",
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()

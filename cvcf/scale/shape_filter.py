@@ -12,7 +12,7 @@ from cvcf.boxes import Pose
 from cvcf.features.hog import hog
 from cvcf.patches import Frame
 from cvcf.scale.base import FixedScale, ScaleEstimator
-from cvcf.scale.line_filter import LINE, LineFilter, follow, line_filter
+from cvcf.scale.line_filter import LineFilter, follow, line_filter
 from cvcf.settings import number
 
 _PICTURES = 17
@@ -30,15 +30,14 @@ Warps = tuple[NDArray[np.uint16], Pixels]
 
 @dataclass(frozen=True, kw_only=True)
 class ShapeFilter(FixedScale):
-    """Neighbouring pictures differ by a factor ``scale_step`` or by ``rotation_step`` radians.
+    """One-dimensional filters over a row of scaled pictures and a row of rotated ones."""
 
-    Rotation is measured every ``rotation_interval`` frames; 0 keeps the target upright.
-    """
-
-    scale_step: float = number(1.06, 1.001, 1.2)
-    shape_rate: float = number(0.015, 0, 1)
-    rotation_step: float = number(0.08, 0.001, 0.3)
-    rotation_interval: int = number(2, 0, 100)
+    scale_step: float = number(1.06, 1.001, 1.2, "The factor between neighbouring sizes.")
+    shape_rate: float = number(0.015, 0, 1, "The learning rate of these filters.")
+    rotation_step: float = number(0.08, 0.001, 0.3, "Radians between neighbouring pictures.")
+    rotation_interval: int = number(
+        2, 0, 100, "Frames between estimates of the angle; 0 keeps the target upright."
+    )
 
     def start(self, frame: Frame, pose: Pose) -> ShapeEstimator:
         return ShapeEstimator(self, frame, pose)
@@ -117,6 +116,6 @@ def _features(view: Pixels, warps: Warps) -> Floats:
     return hog(pictures, False).reshape(_PICTURES, -1)
 
 
-@compiled(f"UniTuple(f8, 2)({LINE}, u1[:,:,::1], {_WARPS}, f8, f8)")
+@compiled(f"UniTuple(f8, 2)(LineFilter, u1[:,:,::1], {_WARPS}, f8, f8)")
 def _follow(line: LineFilter, view: Pixels, warps: Warps, rate: float, bias: float) -> tuple[float, float]:
     return follow(line, _features(view, warps), rate, bias)

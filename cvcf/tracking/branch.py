@@ -1,36 +1,26 @@
-"""One filter with its features: from a frame to samples, at the filter's own resolution."""
+"""The settings of one filter and its features."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-import numpy as np
-
-from cvcf._numeric.arrays import Floats, Pixels, Spectrum
-from cvcf.boxes import Pose
 from cvcf.features.base import Feature
-from cvcf.features.stack import FeatureStack, cells_needed
-from cvcf.features.steps import Request, Steps, run
-from cvcf.filters import fourier
+from cvcf.features.stack import cells_needed
 from cvcf.filters.base import FilterSettings
-from cvcf.patches import Frame
 from cvcf.settings import Checked, number
 
 MAX_GRID = 256
-_SHIFTS = (0.5, -0.3)  # In cells, along the diagonal.
 
 
 @dataclass(frozen=True, kw_only=True)
 class BranchSettings(Checked):
-    """The search region is resampled to about ``patch_size`` pixels a side. ``label_sigma`` is the width
-    of the desired response, as a fraction of the root of the target's area. With ``augment``, the first
-    frame is also learned mirrored and shifted by parts of a cell, which a coarse layer answers differently.
-    """
+    """A filter with the features that it works on."""
 
-    features: tuple[Feature, ...]
-    filter: FilterSettings
-    patch_size: int = number(128, 32, 512)
-    label_sigma: float = number(1 / 16, 0.005, 1)
-    augment: bool = False
+    features: tuple[Feature, ...] = field(doc="What describes the search region.")
+    filter: FilterSettings = field(doc="The kind of filter, with its settings.")
+    patch_size: int = number(128, 32, 512, "The region is resampled to about so many pixels a side.")
+    label_sigma: float = number(
+        1 / 16, 0.005, 1, "The desired response's width, over the root of the box's area."
+    )
+    augment: bool = field(default=False, doc="Also learn the first frame mirrored and shifted.")
 
     def layout(self) -> tuple[int, int, list[int]]:
         """The region's side in cells and in pixels, and each feature's patch side. Loads any weights."""
@@ -42,51 +32,3 @@ class BranchSettings(Checked):
             )
         sides = [feature.patch_side(cells_needed(grid, feature.stride / stride)) for feature in self.features]
         return grid, grid * stride, sides
-
-
-class Branch:
-    def __init__(
-        self, settings: BranchSettings, frame: Frame, region: Pose, target: tuple[float, float]
-    ) -> None:
-        """``target`` is the box's size, in fractions of the region."""
-        self._features = settings.features
-        self.grid, self._pixels, self._sides = settings.layout()
-        maps = run(self._maps(self.crop(frame, [region])))
-        self._stack = FeatureStack(settings.features, self.grid, maps)
-        width, height = target[0] * self.grid, target[1] * self.grid
-        label = fourier.gaussian_label(self.grid, settings.label_sigma * (width * height) ** 0.5)
-        self.filter = settings.filter.train(self._stack(maps)[0], label, (width, height))
-        if settings.augment:
-            for count, sample in enumerate(self._variants(frame, region), 2):
-                self.filter.include(sample, 1 / count)
-
-    @property
-    def coverage(self) -> float:
-        """The side of the first feature's patch, as a fraction of the region's."""
-        return self._sides[0] / self._pixels
-
-    def crop(self, frame: Frame, regions: Sequence[Pose]) -> list[Pixels]:
-        """Each feature's patches of the regions."""
-        patches, shared = [], {}
-        for side in self._sides:
-            if side not in shared:
-                shared[side] = frame.patches(regions, side, side / self._pixels)
-            patches.append(shared[side])
-        return patches
-
-    def describe(self, patches: Sequence[Pixels]) -> Steps[Spectrum]:
-        if self._stack.is_usual_pair:
-            return self._stack.of_usual_pair(patches[0])
-        return self._stack((yield from self._maps(patches)))
-
-    def _variants(self, frame: Frame, region: Pose) -> list[Spectrum]:
-        shifts = [0.0, *(shift / self.grid for shift in _SHIFTS)]
-        patches = self.crop(frame, [region.moved(shift, shift) for shift in shifts])
-        samples = run(self.describe([np.array([batch[0, :, ::-1], *batch[1:]]) for batch in patches]))
-        return [fourier.recentred(x, -shift, -shift) for x, shift in zip(samples, shifts, strict=True)]
-
-    def _maps(self, patches: Sequence[Pixels]) -> Steps[list[Floats]]:
-        maps = []
-        for feature, batch in zip(self._features, patches, strict=True):
-            maps.append((yield Request(feature, batch)) if feature.batched else feature(batch))
-        return maps

@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from cvcf.boxes import Box, Pose
+from cvcf.boxes import Box, Pose, RotatedBox
 
 
 class Framing(NamedTuple):
@@ -24,6 +24,11 @@ class Framing(NamedTuple):
     def box(self, pose: Pose) -> Box:
         x, y, width, height = pose.to_box()
         return (x + self.x * width, y + self.y * height, self.width * width, self.height * height)
+
+    def rotated_box(self, pose: Pose) -> RotatedBox:
+        x, y, width, height = self.box(pose)
+        sides = (self.width * pose.width, self.height * pose.height)
+        return (x + width / 2, y + height / 2), sides, math.degrees(math.remainder(pose.angle, math.tau))
 
     def pose(self, like: Pose, box: Box) -> Pose:
         """A pose of the given one's shape whose box has this box's centre and area."""

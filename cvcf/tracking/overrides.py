@@ -1,8 +1,9 @@
-"""Changes a preset by flat keyword arguments, each of which finds the part that it belongs to."""
+"""Changes a preset by keywords and dotted paths, each of which finds the part that it belongs to."""
 
 import difflib
 from collections.abc import Iterator, Mapping
-from dataclasses import fields, replace
+from copy import replace
+from dataclasses import fields
 from typing import Any
 
 from cvcf.features.base import Feature
@@ -37,12 +38,56 @@ def overridden(preset: Settings, changes: Mapping[str, Any]) -> Settings:
     """Parts are swapped first, so that the other settings apply to the new ones."""
     remaining = dict(changes)
     settings = _with_parts(preset, remaining)
-    known = set(_names(settings))
-    for name in sorted(remaining.keys() - known):
+    paths = {name: remaining.pop(name) for name in changes if "." in name}
+    for name in remaining:
+        _check_name(settings, name, name)
+    settings = _applied(settings, remaining)
+    for path, value in paths.items():
+        settings = _set(settings, path.split("."), value, path)
+    return settings
+
+
+def _check_name(part: Any, name: str, path: str) -> None:
+    known = sorted(set(_names(part)))
+    if name not in known:
         close = difflib.get_close_matches(name, known, 1)
-        hint = f"did you mean {close[0]!r}?" if close else f"it has {', '.join(sorted(known))}"
-        raise ValueError(f"this tracker has no setting {name!r}; {hint}")
-    return _applied(settings, remaining)
+        hint = f"did you mean {close[0]!r}?" if close else f"there are {', '.join(known) or 'none'} there"
+        raise ValueError(f"this tracker has no setting {path!r}; {hint}")
+
+
+def _set(part: Any, names: list[str], value: Any, path: str) -> Any:
+    """Follow a dotted path. Like a plain name, each step goes to the first part below that has it."""
+    if not names:
+        return _like(part, path, value)
+    name, *rest = names
+    if isinstance(part, tuple):
+        if name.isdecimal() and int(name) < len(part):
+            index, names = int(name), rest
+        else:
+            _check_name(part, name, path)
+            index = next(i for i, child in enumerate(part) if name in _names(child))
+        return (*part[:index], _set(part[index], names, value, path), *part[index + 1 :])
+    _check_name(part, name, path)
+    own = [field.name for field in fields(part)]
+    if name in own:
+        names = rest
+    else:
+        name = next(child for child in own if name in _names(getattr(part, child)))
+    return replace(part, **{name: _set(getattr(part, name), names, value, path)})
+
+
+def _like(old: Any, path: str, value: Any) -> Any:
+    """A value to stand where ``old`` does. Parts may be given by name."""
+    match old:
+        case Feature():
+            return _feature(value, (old,))
+        case (Feature(), *_):
+            return _features(value, tuple(old))
+        case FilterSettings():
+            return _part(path, value, FilterSettings, _FILTERS, old)
+        case Checked() | tuple() if not isinstance(value, type(old)):
+            raise ValueError(f"{path} must be a {type(old).__name__}; got {value!r}")
+    return value
 
 
 def _with_parts(preset: Settings, changes: dict[str, Any]) -> Settings:
@@ -71,13 +116,13 @@ def _features(wanted: Any, current: tuple[Feature, ...]) -> tuple[Feature, ...]:
         wanted = [wanted]
     if not wanted:
         raise ValueError("features must name at least one feature")
-    features = []
-    for entry in wanted:
-        feature = _part("features", entry, Feature, _FEATURES, *current)
-        if isinstance(entry, str) and isinstance(feature, Conv):
-            feature = replace(feature, layer=int(entry[-1]))
-        features.append(feature)
-    return tuple(features)
+    return tuple(_feature(entry, current) for entry in wanted)
+
+
+def _feature(wanted: Any, current: tuple[Feature, ...]) -> Feature:
+    feature = _part("features", wanted, Feature, _FEATURES, *current)
+    is_layer = isinstance(wanted, str) and isinstance(feature, Conv)
+    return replace(feature, layer=int(wanted[-1])) if is_layer else feature
 
 
 def _part(setting: str, value: Any, base: type, named: Mapping[str, Any], *current: Any) -> Any:

@@ -1,7 +1,7 @@
 """The named trackers."""
 
 import math
-from dataclasses import replace
+from copy import replace
 
 from cvcf.features.colour_names import ColourNames
 from cvcf.features.conv import Conv
@@ -51,34 +51,36 @@ _SRDCF = Settings(
     scale=Pyramid(scales=7, scale_step=1.01, scale_prior=math.inf),
 )
 
-PRESETS = {
-    "fast": _FAST,
-    "kcf": Settings(
-        main=BranchSettings(features=_COMPACT, filter=Kcf(), patch_size=96, label_sigma=0.1),
-        scale=Pyramid(),
-        padding=2.7,
-        colour_weight=0.9,
-    ),
-    "dcf": _DCF,
-    "srdcf": _SRDCF,
-    "deepdcf": replace(
-        _DCF,
-        main=BranchSettings(
-            features=(_FIRST_LAYER,), filter=Dcf(learning_rate=0.018), patch_size=224, label_sigma=0.08
+PRESETS = frozendict(
+    {
+        "fast": _FAST,
+        "kcf": Settings(
+            main=BranchSettings(features=_COMPACT, filter=Kcf(), patch_size=96, label_sigma=0.1),
+            scale=Pyramid(),
+            padding=2.7,
+            colour_weight=0.9,
         ),
-        squareness=0.0,
-    ),
-    "deepsrdcf": Settings(
-        main=BranchSettings(
-            features=(replace(_FIRST_LAYER, components=40),),
-            filter=Srdcf(penalty_floor=2.0, penalty_edge=14.0, train_interval=2),
-            patch_size=224,
-            label_sigma=0.085,
+        "dcf": _DCF,
+        "srdcf": _SRDCF,
+        "deepdcf": replace(
+            _DCF,
+            main=BranchSettings(
+                features=(_FIRST_LAYER,), filter=Dcf(learning_rate=0.018), patch_size=224, label_sigma=0.08
+            ),
+            squareness=0.0,
         ),
-        scale=Pyramid(scale_prior=0.3),
-    ),
-    "fusion": replace(
-        _FAST,
-        assistants=(Assistant(branch=_DEEP, assistant_weight=2.5, assistant_interval=4, size_gain=0.2),),
-    ),
-}
+        "deepsrdcf": Settings(
+            main=BranchSettings(
+                features=(replace(_FIRST_LAYER, components=40),),
+                filter=Srdcf(penalty_floor=2.0, penalty_edge=14.0, train_interval=2),
+                patch_size=224,
+                label_sigma=0.085,
+            ),
+            scale=Pyramid(scale_prior=0.3),
+        ),
+        "fusion": replace(
+            _FAST,
+            assistants=(Assistant(branch=_DEEP, assistant_weight=2.5, assistant_interval=4, size_gain=0.2),),
+        ),
+    }
+)

@@ -1,6 +1,6 @@
 """A tracker as a choice of parts."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from cvcf.scale.base import FixedScale
 from cvcf.settings import Checked, number
@@ -9,30 +9,30 @@ from cvcf.tracking.branch import BranchSettings
 
 @dataclass(frozen=True, kw_only=True)
 class Assistant(Checked):
-    """A further filter on the same region. It runs every ``assistant_interval`` frames and on doubtful
-    ones, and its response is added to the main filter's at ``assistant_weight``. While the scale
-    estimator is unsure, it also nudges the size, by ``size_gain``.
-    """
+    """An auxiliary branch: a further filter on the same region, whose response is added to the main one's."""
 
-    branch: BranchSettings
-    assistant_weight: float = number(1.0, 0, 100)
-    assistant_interval: int = number(1, 1, 1000)
-    size_gain: float = number(0.0, 0, 1)
+    branch: BranchSettings = field(doc="Its features and filter.")
+    assistant_weight: float = number(1.0, 0, 100, "The weight of its response.")
+    assistant_interval: int = number(1, 1, 1000, "It runs every so many frames, and on doubtful ones.")
+    size_gain: float = number(0.0, 0, 1, "How far it moves the size while the scale estimator is unsure.")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Settings(Checked):
-    """The search region is ``padding`` times the box. With ``squareness`` 1 it is a square of that area."""
+    """Everything that makes a tracker."""
 
-    main: BranchSettings
-    scale: FixedScale
-    assistants: tuple[Assistant, ...] = ()
-    padding: float = number(4.0, 1.6, 10)
-    squareness: float = number(1.0, 0, 1)
-    colour_weight: float = number(0.0, 0, 10)
-    colour_rate: float = number(0.04, 0, 1)
-    loss_threshold: float = number(0.5, 0, 1)
+    main: BranchSettings = field(doc="The branch that runs on every frame.")
+    scale: FixedScale = field(doc="The estimator of size.")
+    assistants: tuple[Assistant, ...] = field(default=(), doc="Auxiliary branches.")
+    padding: float = number(4.0, 1.6, 10, "The search region's side, in box sides.")
+    squareness: float = number(1.0, 0, 1, "1 makes the region a square; 0 keeps the box's shape.")
+    colour_weight: float = number(0.0, 0, 10, "The weight of the colour histogram's response.")
+    colour_rate: float = number(0.04, 0, 1, "The colour histogram's learning rate.")
+    loss_threshold: float = number(
+        0.5, 0, 1, "The score under which the target is lost; 0 never reports a loss."
+    )
 
     @property
     def branches(self) -> tuple[BranchSettings, ...]:
+        """The main branch, then the assistants'."""
         return (self.main, *(assistant.branch for assistant in self.assistants))

@@ -1,27 +1,35 @@
 """The tracking loop behind OpenCV's Tracker interface."""
 
-from typing import Any
+from typing import Any, Unpack
 
+from cvcf import __version__
 from cvcf._numeric.arrays import Floats
-from cvcf.boxes import NO_BOX, Box, IntBox, Pose, checked_box, pixel_box
+from cvcf.boxes import NO_BOX, Box, IntBox, Pose, RotatedBox, checked_box, pixel_box
 from cvcf.features.steps import Steps, run
 from cvcf.patches import Frame, Levels, as_array
 from cvcf.settings import check_choice
 from cvcf.tracking.framing import Framing
+from cvcf.tracking.keywords import Keywords, spelt_out
 from cvcf.tracking.loop import MIN_SIDE, Loop
 from cvcf.tracking.overrides import overridden
+from cvcf.tracking.pickles import unpickled
 from cvcf.tracking.presets import PRESETS
 from cvcf.tracking.settings import Settings
 
 TRACKER_NAMES = tuple(PRESETS)
 
 
-def create(name: str = "fast", **settings: Any) -> Tracker:
-    """A tracker by name, with some settings changed. Any weights are loaded now."""
+@spelt_out
+def create(name: str = "fast", **settings: Unpack[Keywords]) -> Tracker:
+    """A tracker by name, with some settings changed. Any weights are loaded now.
+
+    A dotted path names any nested setting: ``**{"assistants.0.branch.filter.learning_rate": 0.01}``.
+    """
     return Tracker(preset(name, **settings))
 
 
 def preset(name: str, /, **settings: Any) -> Settings:
+    """A named tracker's settings, with some changed."""
     check_choice("the tracker's name", name, PRESETS)
     return overridden(PRESETS[name], settings)
 
@@ -37,6 +45,9 @@ class Tracker:
         self._levels: Levels | None = None
         self._framing = Framing(0, 0, 1, 1)
         self._score = 0.0
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return unpickled, (type(self), __version__), vars(self)
 
     def init(self, image: Any, boundingBox: Any) -> None:
         """Forget everything and learn the target in ``boundingBox``: x, y, width, height in pixels."""
@@ -77,16 +88,21 @@ class Tracker:
 
     def response_map(self) -> Floats:
         """The fused response (side, side) that last found the target, centred where the tracker looked."""
-        return self._loop.appearance.response_map()
+        return self._loop.localiser.response_map()
 
     def filter_maps(self) -> Floats:
         """The main filter (channels, side, side), centred on the target; for KCF, its first template."""
-        return self._loop.appearance.filter_maps()
+        return self._loop.localiser.filter_maps()
 
     @property
     def box(self) -> Box:
         """The best guess, lost or not: sub-pixel and unclipped."""
         return self._framing.box(self._loop.pose)
+
+    @property
+    def rotated_box(self) -> RotatedBox:
+        """The best guess as in ``cv2.RotatedRect``: (centre x, y), (width, height) and clockwise degrees."""
+        return self._framing.rotated_box(self._loop.pose)
 
     @property
     def _loop(self) -> Loop:

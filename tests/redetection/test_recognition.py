@@ -4,12 +4,12 @@ import cv2
 import numpy as np
 import pytest
 
-from cvcf.appearance import exemplars as portraits
+from cvcf.appearance import exemplars
 from cvcf.appearance.colour import first_colours
 from cvcf.boxes import Pose
 from cvcf.patches import Frame
 from cvcf.redetection.scanning import VIEW, scan
-from cvcf.redetection.verifier import Recogniser
+from cvcf.redetection.verifier import Verifier
 from tests.scenes import background, paste, texture
 
 
@@ -45,11 +45,11 @@ def test_the_scan_finds_the_peaks_of_a_brute_force_likeness(seed):
 
 def test_colours_are_compared_by_part_and_partly_outlast_a_change_of_light():
     red, blue = np.full(
-        (2, portraits.SIDE, portraits.SIDE, 3), [[[[40, 40, 200]]], [[[200, 40, 40]]]], np.uint8
+        (2, exemplars.SIDE, exemplars.SIDE, 3), [[[[40, 40, 200]]], [[[200, 40, 40]]]], np.uint8
     )
-    half = portraits.SIDE // 2
+    half = exemplars.SIDE // 2
     stacked, gray = np.vstack([red[:half], blue[half:]]), np.full_like(red, 200)
-    vectors = portraits.colours(np.array([stacked, red, stacked[::-1], gray, gray // 2 + 20]))
+    vectors = exemplars.colours(np.array([stacked, red, stacked[::-1], gray, gray // 2 + 20]))
     assert vectors[0] @ vectors[:3].T == pytest.approx([1, 0.5, 0], abs=0.05)
     assert vectors[3] @ vectors[4] == pytest.approx(0.5, abs=0.05)
 
@@ -61,7 +61,7 @@ def test_what_stood_elsewhere_all_along_counts_for_less_than_a_newcomer_of_the_s
     for box, picture in zip(boxes, (sprite, sprite, sprite, texture(3, 48, 48, grain=8)), strict=True):
         image = paste(image, picture, box)
     frame, poses = Frame(image), [Pose.from_box(box) for box in boxes]
-    target, twin = (portraits.portrait(frame, pose) for pose in poses[:2])
-    _, resident, newcomer, stranger = Recogniser([target] * 3, [(poses[1], twin)]).evidence(frame, poses)
-    (unrivalled,) = Recogniser([target] * 3, []).evidence(frame, poses[2:3])
+    target, twin = (exemplars.exemplar(frame, pose) for pose in poses[:2])
+    _, resident, newcomer, stranger = Verifier([target] * 3, [(poses[1], twin)]).evidence(frame, poses)
+    (unrivalled,) = Verifier([target] * 3, []).evidence(frame, poses[2:3])
     assert stranger < resident < newcomer - 2 < unrivalled - 4

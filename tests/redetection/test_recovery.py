@@ -119,12 +119,12 @@ def test_something_that_slides_over_the_target_is_not_learned_as_it():
     assert ok and overlap(box, BOXES[-1]) > 0.7
 
 
-def test_a_look_shown_by_a_detector_joins_the_gallery():
+def test_a_look_shown_by_a_detector_joins_the_memory():
     tracker, turned = started(), texture(9, 48, 48, grain=8)
     elsewhere, place = Frame(paste(background(), turned, FAR)), [Pose.from_box(FAR)]
-    [before] = tracker._loop._gallery.recogniser().evidence(elsewhere, place)
+    [before] = tracker._loop._memory.verifier().evidence(elsewhere, place)
     tracker.correct(paste(background(), turned, BOXES[-1]), BOXES[-1])
-    assert tracker._loop._gallery.recogniser().evidence(elsewhere, place)[0] > before + 5
+    assert tracker._loop._memory.verifier().evidence(elsewhere, place)[0] > before + 5
 
 
 @pytest.mark.parametrize("name", ["fast", "kcf"])

@@ -134,3 +134,12 @@ def test_a_correction_keeps_what_was_learned():
     follow(tracker, FRAMES[:9], BOXES[0])
     tracker.correct(background(), BOXES[7])  # A fresh start here would learn the background alone.
     assert overlap(resume(tracker, [FRAMES[9]] * 3)[-1][1], BOXES[9]) > 0.8
+
+
+def test_a_pickle_of_another_version_is_refused():
+    version = cvcf.__version__.encode()
+    other = pickle.dumps(cvcf.TrackerFast_create()).replace(version, b"9" * len(version))
+    unversioned = (b"ccvcf.tracking.opencv_names\nTrackerFast\n.", b"ccvcf.tracking.multi\nMultiTracker\n.")
+    for stored in (other, *unversioned):
+        with pytest.raises(ValueError, match="pickled by cvcf version"):
+            pickle.loads(stored)

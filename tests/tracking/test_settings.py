@@ -1,11 +1,17 @@
 import dataclasses
+import inspect
 import math
+import pydoc
+import re
+from pathlib import Path
 
 import cv2
 import pytest
 
 import cvcf
+from cvcf.assignments import parse_settings
 from cvcf.features.base import Feature
+from cvcf.tracking.tracker import preset
 from tests.scenes import drifting, follow, overlap
 
 FRAMES, BOXES = drifting(6)
@@ -99,3 +105,56 @@ def test_network_settings_reach_every_layer():
     [assistant] = settings.assistants
     assert settings.main.features[0].precision == assistant.branch.features[0].precision == "float32"
     assert assistant.assistant_interval == 2
+
+
+def test_a_dotted_path_reaches_any_nested_setting():
+    usual = preset("fusion")
+    for path in ("assistants.0.branch.filter.learning_rate", "assistants.learning_rate"):
+        changed = preset("fusion", **parse_settings([f"{path}=0.5"]))
+        assert changed.assistants[0].branch.filter.learning_rate == 0.5 and changed.main == usual.main
+    changed = preset(
+        "fast", **{"main.features.1.gain": 2, "main.features.0": "intensity", "main.filter": "dcf"}
+    )
+    assert [type(part).__name__ for part in (*changed.main.features, changed.main.filter)] == [
+        "Intensity",
+        "ColourNames",
+        "Dcf",
+    ]
+    assert changed.main.features[1].gain == 2
+
+
+@pytest.mark.parametrize(
+    ("path", "message"),
+    [
+        ("main.filter.lerning_rate", "did you mean 'learning_rate'"),
+        ("assistants.0.assistant_weight", "no setting 'assistants.0.assistant_weight'"),
+        ("padding.x", "no setting 'padding.x'"),
+        ("main.filter.learning_rate", "from 0 to 1"),
+        ("main.filter", "must be one of"),
+    ],
+)
+def test_a_bad_path_is_named(path, message):
+    with pytest.raises(ValueError, match=message):
+        cvcf.create(**{path: 7})
+
+
+def test_help_shows_and_explains_every_setting():
+    def fields(part):
+        if dataclasses.is_dataclass(part):
+            for field in dataclasses.fields(part):
+                yield field
+                yield from fields(getattr(part, field.name))
+        elif isinstance(part, tuple):
+            yield from (field for child in part for field in fields(child))
+
+    every = list(fields(tuple(map(preset, cvcf.TRACKER_NAMES))))
+    assert [field.name for field in every if not field.doc] == []
+    for make in (cvcf.create, cvcf.TrackerKCF_create, cvcf.TrackerFast_create, cvcf.legacy.TrackerKCF_create):
+        keywords = {p.name for p in inspect.signature(make).parameters.values() if p.kind == p.KEYWORD_ONLY}
+        assert keywords == {field.name for field in every}
+        assert "padding: The search region's side" in pydoc.render_doc(make)
+
+
+def test_the_changelog_describes_this_version():
+    assert re.fullmatch(r"\d+\.\d+\.\d+", cvcf.__version__)
+    assert f"## {cvcf.__version__}" in (Path(__file__).parents[2] / "CHANGELOG.md").read_text()

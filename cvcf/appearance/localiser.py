@@ -1,0 +1,113 @@
+"""Finds the target near a pose, from the fused responses of the filters and the colour model."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from cvcf._numeric import transforms
+from cvcf._numeric.arrays import Floats, Pixels, Spectrum
+from cvcf.appearance.branch import Branch
+from cvcf.appearance.colour import Bins, colour_response, first_colours, learn_colours
+from cvcf.appearance.region import SearchRegion
+from cvcf.boxes import Pose
+from cvcf.features.steps import Steps
+from cvcf.filters import fourier
+from cvcf.patches import Frame
+from cvcf.tracking.settings import Settings
+
+_PROBE = 1.2  # The factor on the size at which an assistant compares.
+_MAX_SLOPE = 0.3
+
+
+@dataclass(slots=True)
+class Detection:
+    """The best position in one region. Samples and responses are listed by branch; the main one is 0."""
+
+    region: Pose
+    patch: Pixels
+    bins: Bins
+    colours: Spectrum
+    fused: Spectrum
+    samples: dict[int, Spectrum]
+    responses: dict[int, Spectrum]
+    offset: tuple[float, float]
+    """From the region's centre, in fractions of its sides."""
+    pose: Pose
+
+
+class Localiser:
+    def __init__(self, settings: Settings, frame: Frame, pose: Pose) -> None:
+        self._settings = settings
+        self.region = SearchRegion.of(pose, settings.padding, settings.squareness)
+        region, target = self.region.around(pose), self.region.target
+        self._branches = [Branch(part, frame, region, target) for part in settings.branches]
+        main = self._branches[0]
+        self.coverage = main.coverage
+        self.first_patch = main.crop(frame, [region])[0][0]
+        self.colours = first_colours(self.first_patch, main.coverage, main.grid, target, settings.colour_rate)
+        self._last_response: Spectrum = np.zeros((main.grid, main.grid // 2 + 1), np.complex64)
+
+    def localise(
+        self, frame: Frame, pose: Pose, sizes: Sequence[tuple[float, float]] = ((1.0, 1.0),)
+    ) -> Steps[Detection]:
+        """Run the main filter around a pose, at the most probable of some (factor, prior) on its size."""
+        main = self._branches[0]
+        regions = [self.region.around(pose, factor) for factor, _ in sizes]
+        patches = main.crop(frame, regions)
+        samples = yield from main.describe(patches)
+        responses = main.filter.respond(samples)
+        best = 0
+        if len(sizes) > 1:
+            best = max(range(len(sizes)), key=lambda i: fourier.peak(responses[i])[0] * sizes[i][1])
+        region, patch, response = regions[best], patches[0][best], responses[best]
+        colours, bins = colour_response(self.colours, patch)
+        fused = fourier.added(response, colours, self._settings.colour_weight)
+        _, x, y = fourier.peak(fused)
+        pose = self.region.pose_at(region, x, y)
+        return Detection(region, patch, bins, colours, fused, {0: samples[best]}, {0: response}, (x, y), pose)
+
+    def consult(self, frame: Frame, detection: Detection, frame_number: int = 0) -> Steps[bool]:
+        """Let the assistants that are due amend a detection, and say if any did. On frame 0 all are due."""
+        for index, assistant in enumerate(self._settings.assistants, 1):
+            if frame_number % assistant.assistant_interval == 0:
+                branch = self._branches[index]
+                samples = yield from branch.describe(branch.crop(frame, [detection.region]))
+                response = branch.filter.respond(samples)[0]
+                detection.samples[index], detection.responses[index] = samples[0], response
+                detection.fused = fourier.added(detection.fused, response, assistant.assistant_weight)
+        if amended := len(detection.responses) > 1:
+            self.move(detection, *fourier.peak(detection.fused)[1:])
+        return amended
+
+    def move(self, detection: Detection, x: float, y: float) -> None:
+        detection.offset, detection.pose = (x, y), self.region.pose_at(detection.region, x, y)
+
+    def resized(self, frame: Frame, detection: Detection) -> Steps[Pose]:
+        """The detection's pose, nudged toward the size that its assistants answer more strongly."""
+        pose = detection.pose
+        for index, assistant in enumerate(self._settings.assistants, 1):
+            if assistant.size_gain and index in detection.responses:
+                branch, region = self._branches[index], self.region.around(pose)
+                regions = [region.scaled(zoom, zoom) for zoom in (_PROBE, 1 / _PROBE)]
+                samples = yield from branch.describe(branch.crop(frame, regions))
+                larger, smaller = (fourier.value_at(r, 0, 0) for r in branch.filter.respond(samples))
+                height = fourier.value_at(detection.responses[index], *detection.offset)
+                slope = (larger - smaller) / max(height, 0.05)
+                zoom = math.exp(assistant.size_gain * min(max(slope, -_MAX_SLOPE), _MAX_SLOPE))
+                pose = pose.scaled(zoom, zoom)
+        return pose
+
+    def learn(self, detection: Detection) -> None:
+        """Train on the samples that found the target, shifted onto it: features are computed once a frame."""
+        for index, sample in detection.samples.items():
+            self._branches[index].filter.learn(fourier.recentred(sample, *detection.offset))
+        learn_colours(self.colours, detection.bins, *detection.offset, False)
+        self._last_response = detection.fused
+
+    def response_map(self) -> Floats:
+        return transforms.inverse(self._last_response)
+
+    def filter_maps(self) -> Floats:
+        return self._branches[0].filter.maps()
