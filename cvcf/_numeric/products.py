@@ -6,9 +6,9 @@ BLAS is no faster at these sizes, may start threads, and reaches Numba only thro
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
+lazy from llvmlite import ir
+lazy from numba import types
+lazy from numba.core import cgutils
 
 from cvcf._numeric.arrays import Floats
 from cvcf._numeric.compiled import compiled, inlined, intrinsic

@@ -3,10 +3,10 @@
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba import types
 from numpy import float32, int32, uint8, uint32
 from numpy.typing import NDArray
+lazy from llvmlite import ir
+lazy from numba import types
 
 from cvcf._numeric.arrays import Floats, Pixels
 from cvcf._numeric.compiled import compiled, inlined, intrinsic

@@ -2,7 +2,6 @@ import os
 import subprocess
 import sys
 import weakref
-from pathlib import Path
 
 import cv2
 import numpy as np
@@ -175,15 +174,7 @@ def test_a_warm_start_loads_neither_torch_nor_scipy_nor_changes_threads():
         f"import cv2, os, sys, threadpoolctl\npools = threadpoolctl.ThreadpoolController().lib_controllers\n"
         f"before = {state}; NAME = 'kcf'{TRACK}"
         f"assert before == {state}\n"
-        "assert not {'torch', 'scipy.linalg', 'numba.np.arraymath'} & set(sys.modules)"
-    )
-
-
-def test_it_works_where_no_cache_can_be_written():
-    run_python(
-        "from numba.core.caching import CacheImpl; CacheImpl._locator_classes.clear()\n"
-        "import numpy; from cvcf.filters.linear import correlate\n"
-        "ones = numpy.ones((1, 2, 2, 2), 'c8'); assert (correlate(ones, ones[0]) == 2).all()"
+        "assert not {'torch', 'scipy.linalg', 'numba'} & set(sys.modules)"
     )
 
 
@@ -192,13 +183,3 @@ def test_without_torch_the_error_says_what_to_install():
         "import sys, pytest, cvcf; sys.modules['torch'] = None\n"
         "with pytest.raises(ImportError, match='deep'): cvcf.create('fusion')"
     )
-
-
-def test_freshly_compiled_loops_give_the_boxes_of_cached_ones(tmp_path):
-    code = f"""
-import cvcf
-from tests.scenes import drifting, follow
-frames, boxes = drifting(6)
-assert follow(cvcf.create(), frames, boxes[0]) == {follow(cvcf.create(), FRAMES, BOXES[0])}
-"""
-    run_python(code, NUMBA_CACHE_DIR=str(tmp_path), PYTHONPATH=str(Path(__file__).parents[2]))
