@@ -15,9 +15,7 @@ def data():
 
 @pytest.fixture(params=["fast", "kcf", "dcf", "srdcf", "deepdcf", "deepsrdcf", "fusion"])
 def name(request):
-    """Each tracker's name. Those with a network skip without the deep extra."""
-    if request.param in ("deepdcf", "deepsrdcf", "fusion"):
-        pytest.importorskip("torch")
+    """Each tracker's name."""
     return request.param
 
 

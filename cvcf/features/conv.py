@@ -18,21 +18,25 @@ _CLIP = np.float32(0.8)
 
 @dataclass(frozen=True, kw_only=True)
 class Conv(Feature):
-    """Layer 0 to 5 of a network, after ReLU. A layer finer than ``cell`` pixels is averaged down to that.
-
-    A ``contrast_floor`` above 0 divides each cell by the root of that plus its mean square over channels,
-    and clips it, as HOG does. Otherwise a change of light or a few strong edges reweight the whole patch.
-    """
+    """One layer of a pretrained network, after its ReLU."""
 
     batched: ClassVar[bool] = True
 
     layer: int = number(1, 0, 5)
+    """0 for the normalised pixels, 1 to 5 for the activations at strides 2 to 32."""
     cell: int = number(4, 1, 16)
+    """The side of a cell in pixels. A finer layer is averaged down to it; a coarser one stays as it is."""
     contrast_floor: float = number(0.0, 0, 100)
+    """Above 0, each cell is divided by the root of this plus its mean square over channels, and clipped, as
+    in HOG. At 0, a change of light or a few strong edges reweight the whole patch."""
     network: Any = "resnet18"
+    """The name of a torchvision classifier, "vgg-m", or a ``torch.nn.Module``. ResNets need no torch."""
     weights: str | Path | None = None
+    """A safetensors, ``torch.save`` or MatConvNet file. None takes the network's ImageNet weights."""
     device: str = "cpu"
+    """Where the network runs: "cpu", or a torch device such as "cuda"."""
     precision: str = choice("float32", "auto")
+    """Either "float32", or "auto" for 8-bit integers where they are faster and nearly exact."""
 
     @cached_property
     def _trunk(self) -> Trunk:

@@ -1,12 +1,11 @@
 """ResNets and MobileNets, assembled straight from their weights.
 
-Importing torchvision would double the start-up time, and its models can be neither folded nor fused.
+This needs no torchvision, which is slow to import and whose models can be neither folded nor fused.
 """
 
 from dataclasses import dataclass, replace
 
-import torch
-from torch import Tensor
+import numpy as np
 
 from cvcf.features.networks.geometry import Window
 from cvcf.features.networks.layers import Activation, Conv, Layer, MaxPool, Residual, SqueezeExcite
@@ -71,12 +70,12 @@ MOBILENETS = {
 }
 
 
-def _tensor(state: State, key: str) -> Tensor:
+def _tensor(state: State, key: str) -> np.ndarray:
     if key not in state:
         raise ValueError(f"{key} is missing")
-    if not state[key].isfinite().all():
+    if not np.isfinite(state[key]).all():
         raise ValueError(f"{key} holds NaN or infinity")
-    return state[key].float()
+    return state[key].astype(np.float32, copy=False)
 
 
 def _folded(
@@ -87,9 +86,13 @@ def _folded(
         _tensor(state, f"{norm}.{part}") for part in ("weight", "bias", "running_mean", "running_var")
     )
     weight = _tensor(state, f"{conv}.weight")
-    gain = gain * torch.rsqrt(variance + _BATCH_NORM_EPSILON)
-    if not gain.isfinite().all():
+    if weight.ndim != 4 or weight.shape[2] != weight.shape[3] or weight.shape[2] % 2 == 0:
+        raise ValueError(f"{conv} has the shape {weight.shape}, not that of square filters of odd size")
+    if any(part.shape != weight.shape[:1] for part in (gain, shift, mean, variance)):
+        raise ValueError(f"{norm} does not have the {len(weight)} channels of {conv}")
+    if (variance + _BATCH_NORM_EPSILON <= 0).any():
         raise ValueError(f"{norm} has a negative variance")
+    gain = gain / np.sqrt(variance + _BATCH_NORM_EPSILON)
     padding = weight.shape[-1] // 2
     return Conv(weight * gain[:, None, None, None], shift - mean * gain, stride, padding, groups, activation)
 
@@ -116,7 +119,7 @@ def _resnet_block(design: _ResNet, state: State, block: str, stride: int, width:
     for number in range(1, count + 1):
         striding = (stride, design.groups) if number == spatial else (1, 1)
         convs.append(_folded(state, f"{block}.conv{number}", f"{block}.bn{number}", "relu", *striding))
-    found = tuple(convs[spatial - 1].weight.shape)
+    found = convs[spatial - 1].weight.shape
     if found[0] != width or found[2:] != (3, 3):
         raise ValueError(f"{block}.conv{spatial} has the shape {found}, not {width} filters of 3×3")
     shortcut = None

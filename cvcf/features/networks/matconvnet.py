@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
 lazy from scipy.io import loadmat
 
 from cvcf.features.networks.geometry import Window
@@ -69,8 +68,8 @@ def _conv(entry: dict[str, Any], channels: int) -> Conv:
     window = _window(entry, filters.shape[:2])
     if window.before != window.after or np.any(np.asarray(entry.get("dilate", 1)) != 1):
         raise ValueError("convolutions with dilation or uneven padding are not supported")
-    weight = torch.tensor(filters.transpose(3, 2, 0, 1))
-    return Conv(weight, torch.tensor(biases), window.stride, window.before, channels // filters.shape[2])
+    weight = filters.transpose(3, 2, 0, 1).copy()
+    return Conv(weight, biases, window.stride, window.before, channels // filters.shape[2])
 
 
 def _window(entry: dict[str, Any], size: Any) -> Window:

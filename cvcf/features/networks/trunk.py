@@ -1,5 +1,6 @@
 """The first layers of a network as a shared function from image patches to feature maps."""
 
+import sys
 import threading
 import zlib
 from collections.abc import Callable, Hashable
@@ -9,16 +10,18 @@ from pathlib import Path
 from typing import Any, Literal, get_args
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
-from torch import nn
+lazy from torch import nn
 
-from cvcf.features.networks.engines import Forward, fastest
-from cvcf.features.networks.int8 import IntegerNetwork
+from cvcf.features.networks.engines.choice import Engine, fastest, preferred_library
 from cvcf.features.networks.layers import Network
 from cvcf.features.networks.sources import open_network
+from cvcf.features.networks.weights import given_file
+lazy from cvcf.features.networks.engines.eager import usable_device
+lazy from cvcf.features.networks.engines.modules import CutModule
 
 Precision = Literal["float32", "auto"]
+type Source = str | nn.Module  # An alias is evaluated only on demand, so this imports no torch.
 
 MAX_LAYER = 5
 MAX_PIXELS = 2**26
@@ -28,7 +31,7 @@ _loading = threading.Lock()
 
 @dataclass(frozen=True)
 class _Request:
-    network: str | nn.Module
+    network: Source
     layer: int
     weights: Path | None
     device: str
@@ -41,15 +44,18 @@ class Trunk:
     Cell `i` of the output, along either axis, is centred on pixel index `offset + stride * i`.
     """
 
-    def __init__(self, request: _Request) -> None:
+    def __init__(self, request: _Request, library: str) -> None:
         self._request = request
-        device = _usable_device(request.device)
-        network = open_network(request.network, request.layer, request.weights, device)
-        self._geometry = network.geometry
-        self._forward: Forward = network
+        source: Any = request.network
+        network = open_network(source, request.layer, request.weights) if isinstance(source, str) else source
         if isinstance(network, Network):
-            self._forward = fastest(network, allow_integers=request.precision == "auto")
-        self.is_quantised: bool = isinstance(self._forward, IntegerNetwork)
+            engine = fastest(network, library, request.device, allow_integers=request.precision == "auto")
+        else:
+            network = CutModule(network, request.layer, usable_device(request.device))
+            engine = Engine(network)
+        self._geometry = network.geometry
+        self._forward = engine.forward
+        self.is_quantised: bool = engine.is_quantised
         self.stride: int = self._geometry.stride
         self.offset: float = self._geometry.offset
         self.channels: int = network.channels
@@ -75,8 +81,7 @@ class Trunk:
             )
         if count == 0:
             return np.empty((0, rows, columns, self.channels), np.float32)
-        with torch.inference_mode():
-            return self._forward(patches).permute(0, 2, 3, 1).float().contiguous().cpu().numpy()
+        return self._forward(patches)
 
     def __reduce__(self) -> tuple[Callable[[], Trunk], tuple[()]]:
         return partial(load_trunk, **vars(self._request)), ()
@@ -91,7 +96,7 @@ class Trunk:
 
 
 def load_trunk(
-    network: str | nn.Module = "resnet18",
+    network: Source = "resnet18",
     layer: int = 1,
     *,
     weights: str | Path | None = None,
@@ -104,31 +109,34 @@ def load_trunk(
         network: The name of a torchvision classifier, "vgg-m", or a module, which is copied.
         layer: 0 for the normalised input, 1 to 5 for the activations at strides 2 to 32
             (for "vgg-m", those of conv1 to conv5).
-        weights: A safetensors, `torch.save` or MatConvNet file. The default comes from the Hugging Face hub.
+        weights: A safetensors, `torch.save` or MatConvNet file. The default comes from the folder
+            that CVCF_MODELS names, or else from the Hugging Face hub.
         device: A torch device such as "cuda" or "cuda:1".
         precision: "auto" computes in 8-bit integers where that is faster and nearly exact.
 
     Raises:
         ValueError: for a bad argument or a damaged file.
         OSError: if the weights can be neither found nor downloaded.
+        ImportError: if the network, the file or the device needs torch, and it is not installed.
     """
-    if not isinstance(network, str | nn.Module):
-        raise ValueError(f"network must be a name or a torch.nn.Module, got {network!r}")
+    if not isinstance(network, str):
+        if not (sys.modules.get("torch") and isinstance(network, nn.Module)):
+            raise ValueError(f"network must be a name or a torch.nn.Module, got {network!r}")
+        if weights is not None:
+            raise ValueError("weights= is for networks given by name; load them into the module yourself")
     if isinstance(layer, bool) or not isinstance(layer, int | np.integer) or not 0 <= layer <= MAX_LAYER:
         raise ValueError(f"layer must be an integer from 0 to {MAX_LAYER}, got {layer!r}")
     if precision not in get_args(Precision):
         raise ValueError(f"precision must be 'float32' or 'auto', got {precision!r}")
-    path = None if weights is None else Path(weights).expanduser().absolute()
-    if path is not None and not path.is_file():
-        raise FileNotFoundError(f"weights must name a file, and there is none at {path}")
+    path = None if weights is None else given_file(weights)
     request = _Request(network, int(layer), path, str(device), precision)
-    with _loading, torch.no_grad():
-        return _shared_trunk(request, _revision(request))
+    with _loading:
+        return _shared_trunk(request, preferred_library(), _revision(request))
 
 
 @lru_cache(_CACHED_TRUNKS)
-def _shared_trunk(request: _Request, revision: Hashable) -> Trunk:
-    return Trunk(request)
+def _shared_trunk(request: _Request, library: str, revision: Hashable) -> Trunk:
+    return Trunk(request, library)
 
 
 def _revision(request: _Request) -> Hashable:
@@ -142,16 +150,3 @@ def _revision(request: _Request) -> Hashable:
     return repr(request.network), *(
         zlib.crc32(t.cpu().float().contiguous().detach().numpy().data) for t in tensors
     )
-
-
-def _usable_device(name: str) -> torch.device:
-    try:
-        # Allocating resolves "cuda" to one GPU, which other threads then use too.
-        probe = torch.zeros(1, device=name)
-        probe.cpu()
-    except (RuntimeError, AssertionError, ImportError) as error:
-        raise ValueError(
-            f"device {name!r} cannot be used: {error}. Install a build of torch and a driver "
-            "that support it, or pass device='cpu'"
-        ) from error
-    return probe.device

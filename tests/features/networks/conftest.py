@@ -2,6 +2,14 @@ import numpy as np
 import pytest
 
 
+@pytest.fixture(params=["ncnn", "torch"])
+def library(request, monkeypatch):
+    """Runs a test on each library's engines."""
+    pytest.importorskip(request.param)
+    monkeypatch.setenv("CVCF_ENGINE", request.param)
+    return request.param
+
+
 @pytest.fixture(scope="session")
 def patches():
     """Two noisy BGR patches with an odd and an even side."""

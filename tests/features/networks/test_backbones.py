@@ -3,11 +3,16 @@ import pytest
 
 torch = pytest.importorskip("torch")
 
+from safetensors.torch import load_file  # noqa: E402
 from torch import nn  # noqa: E402
 from torchvision import models  # noqa: E402
 
 from cvcf.features.networks import load_trunk  # noqa: E402
-from cvcf.features.networks.weights import hub_file, read_state  # noqa: E402
+from cvcf.features.networks.weights import default_file  # noqa: E402
+
+
+def hub_state(name):
+    return load_file(default_file(name))
 
 
 def resnet_prefixes(model):
@@ -25,9 +30,9 @@ def assert_matches(trunk, expected, patches):
 
 
 @pytest.mark.parametrize("layer", range(6))
-def test_resnet18_equals_torchvision(layer, patches, reference):
+def test_resnet18_equals_torchvision(layer, library, patches, reference):
     model = models.resnet18()
-    model.load_state_dict(read_state(hub_file("resnet18")))
+    model.load_state_dict(hub_state("resnet18"))
     trunk = load_trunk("resnet18", layer)
     assert (trunk.stride, trunk.offset) == (2**layer, 0)
     for batch in (patches, patches[:1, :1, :1], patches[:, :1, :40], patches[:, :33, :2]):
@@ -35,7 +40,7 @@ def test_resnet18_equals_torchvision(layer, patches, reference):
 
 
 @pytest.mark.parametrize("name", ["resnet34", "resnet50", "resnext50_32x4d"])
-def test_other_resnets_from_a_file_equal_torchvision(name, patches, reference, tmp_path):
+def test_other_resnets_from_a_file_equal_torchvision(name, library, patches, reference, tmp_path):
     torch.manual_seed(0)
     model = models.get_model(name)
     model(torch.randn(2, 3, 64, 64))  # Moves the batch-norm statistics off 0 and 1.
@@ -47,7 +52,7 @@ def test_other_resnets_from_a_file_equal_torchvision(name, patches, reference, t
 def torchvision_mobilenet(name):
     """torchvision's model with the hub's weights, which come in the same order under other names."""
     model = models.get_model(name)
-    state = read_state(hub_file(name))
+    state = hub_state(name)
     parts = ["conv_pw", "bn1", "conv_dw", "bn2", "se.conv_reduce", "se.conv_expand", "conv_pwl", "bn3"]
     first_block = ["conv_dw", "bn1", "se.conv_reduce", "se.conv_expand", "conv_pw", "bn2"]
     owners = ["conv_stem", "bn1"]

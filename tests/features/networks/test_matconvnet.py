@@ -1,11 +1,11 @@
 """The real file is too large to keep here, so these tests write files in its documented layouts."""
 
+from itertools import islice
+
 import numpy as np
 import pytest
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.io import savemat
-
-pytest.importorskip("torch")
 
 from cvcf.features.networks import load_trunk
 
@@ -88,13 +88,16 @@ def forward(patch, parameters):
             x = windows(x / (2 + 1e-4 * energy) ** 0.75, 3, 2, POOL_PADS[number], -np.inf).max((3, 4))
 
 
-def test_every_layer_equals_an_independent_forward_pass(file, parameters, patches):
+def test_every_layer_equals_an_independent_forward_pass(file, library, parameters, patches):
     for layer, expected in enumerate(forward(patches[0], parameters)):
+        if layer > 1 and library == "ncnn":  # The local normalisation runs in torch alone.
+            break
         found = load_trunk("vgg-m", layer, weights=file)(patches)[0]
         np.testing.assert_allclose(found, expected, atol=1e-4 * np.abs(expected).max())
 
 
 def test_sizes_are_those_of_table_1(file):
+    pytest.importorskip("torch")
     trunks = [load_trunk("vgg-m", layer, weights=file) for layer in range(6)]
     assert [trunk.output_size(224) for trunk in trunks] == [224, 109, 26, 13, 13, 13]
     assert [trunk.channels for trunk in trunks] == [3, 96, 256, 512, 512, 512]
@@ -106,6 +109,7 @@ def test_sizes_are_those_of_table_1(file):
 
 @pytest.mark.parametrize("layer", [1, 2, 3])
 def test_offset_is_the_centre_of_the_pixels_that_a_cell_sees(layer, parameters, tmp_path):
+    pytest.importorskip("torch")
     positive = [(np.abs(filters) / 50, 0 * biases) for filters, biases in parameters[:layer]]
     trunk = load_trunk("vgg-m", layer, weights=write(tmp_path / "positive.mat", positive, "new"))
     cell_index = 4
@@ -115,6 +119,14 @@ def test_offset_is_the_centre_of_the_pixels_that_a_cell_sees(layer, parameters, 
     responses = trunk(probes)[:, cell_index, 0, 0]
     seen = np.flatnonzero(responses > responses.min() * 1.001)
     assert (seen[0] + seen[-1]) / 2 == trunk.offset + trunk.stride * cell_index
+
+
+def test_the_file_is_found_in_the_models_folder(parameters, library, patches, monkeypatch, tmp_path):
+    write(tmp_path / "imagenet-vgg-m-2048.mat", parameters[:1], "new")
+    monkeypatch.setenv("CVCF_MODELS", str(tmp_path))
+    _, expected = islice(forward(patches[0], parameters), 2)
+    found = load_trunk("vgg-m", precision="auto")(patches)[0]
+    assert np.linalg.norm(found - expected) < 0.02 * np.linalg.norm(expected)
 
 
 def test_bad_files_are_named(file, parameters, tmp_path):

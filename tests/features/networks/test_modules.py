@@ -42,6 +42,8 @@ def test_a_module_is_cut_at_its_activations_and_left_alone(patches, reference):
     torch.testing.assert_close(module.state_dict(), before.state_dict(), rtol=0, atol=0)
     with pytest.raises(ValueError, match="no feature map at stride 8"):
         load_trunk(module, 3)
+    with pytest.raises(ValueError, match="by name"):
+        load_trunk(module, weights=__file__)
 
 
 def test_a_module_is_shared_until_its_weights_change(patches):

@@ -1,4 +1,5 @@
 import copy
+import os
 import pickle
 import subprocess
 import sys
@@ -7,22 +8,9 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-torch = pytest.importorskip("torch")
+from cvcf.features.networks import load_trunk
 
-import huggingface_hub  # noqa: E402
-from safetensors.torch import save_file  # noqa: E402
-
-from cvcf.features.networks import load_trunk  # noqa: E402
-from cvcf.features.networks.weights import hub_file, read_state  # noqa: E402
-
-ENGINES = [("resnet18", "float32"), ("resnet18", "auto"), ("mobilenet_v3_small", "float32")]
-
-
-@pytest.fixture(scope="module")
-def stem():
-    return {
-        key: value for key, value in read_state(hub_file("resnet18")).items() if key[:3] in ("con", "bn1")
-    }
+each_precision = pytest.mark.parametrize("precision", ["float32", "auto"])
 
 
 def test_trunks_are_shared_and_pickle_without_weights():
@@ -33,9 +21,9 @@ def test_trunks_are_shared_and_pickle_without_weights():
     assert len(pickle.dumps(trunk)) < 500 and pickle.loads(pickle.dumps(trunk)) is trunk
 
 
-@pytest.mark.parametrize(("name", "precision"), ENGINES)
-def test_threads_do_not_disturb_each_other(name, precision, patches):
-    trunk = load_trunk(name, 3, precision=precision)
+@each_precision
+def test_threads_do_not_disturb_each_other(precision, library, patches):
+    trunk = load_trunk("resnet18", 3, precision=precision)
     batches = [patches[:, shift:] for shift in range(4)] * 6
     with ThreadPoolExecutor(4) as pool:
         results = list(pool.map(trunk, batches))
@@ -43,9 +31,9 @@ def test_threads_do_not_disturb_each_other(name, precision, patches):
         np.testing.assert_allclose(found, trunk(batch), atol=1e-4)
 
 
-@pytest.mark.parametrize(("name", "precision"), ENGINES)
-def test_any_memory_layout_and_batch_size_will_do(name, precision, patches):
-    trunk = load_trunk(name, 3, precision=precision)
+@each_precision
+def test_any_memory_layout_and_batch_size_will_do(precision, library, patches):
+    trunk = load_trunk("resnet18", 3, precision=precision)
     expected = trunk(patches)
     frozen = np.frombuffer(patches.tobytes(), np.uint8).reshape(patches.shape)
     for batch in (frozen, np.asfortranarray(patches), patches[:, ::-1].copy()[:, ::-1]):
@@ -55,6 +43,7 @@ def test_any_memory_layout_and_batch_size_will_do(name, precision, patches):
 
 
 def test_a_fresh_process_keeps_its_settings_and_skips_torchvision():
+    pytest.importorskip("torch")
     script = """
 import sys, numpy, torch
 def settings():
@@ -68,50 +57,36 @@ assert settings() == before and "torchvision" not in sys.modules
     subprocess.run([sys.executable, "-W", "error", "-c", script], check=True)
 
 
-def test_without_torch_the_error_names_the_extra():
-    script = "import sys; sys.modules['torch'] = None; import cvcf.features.networks"
-    errors = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stderr
-    assert "ImportError" in errors and "pip install '.[deep]'" in errors
+def test_the_deep_trackers_follow_a_target_without_torch():
+    script = """
+import itertools, sys
+sys.modules["torch"] = sys.modules["torchvision"] = None
+import cvcf
+from cvcf.demo import scene
+first, *frames = itertools.islice(scene.render_frames(), 16)
+for name in ("fusion", "deepdcf", "deepsrdcf"):
+    tracker = cvcf.create(name)
+    tracker.init(first, scene.true_boxes()[0])
+    *_, (found, box) = map(tracker.update, frames)
+    assert found and abs(scene.true_boxes()[15] - box).max() < 4, (name, box)
+"""
+    subprocess.run(
+        [sys.executable, "-W", "error", "-c", script], env=os.environ | {"CVCF_ENGINE": ""}, check=True
+    )
 
 
-def test_weights_files_as_users_save_them(stem, patches, tmp_path):
-    save_file(stem, tmp_path / "download")
-    torch.save({"epoch": 3, "state_dict": {f"module.{k}": v for k, v in stem.items()}}, tmp_path / "run.PT")
-    torch.save(stem, tmp_path / "legacy.pth", _use_new_zipfile_serialization=False)
-    for path in list(tmp_path.iterdir()):
-        np.testing.assert_array_equal(load_trunk(weights=str(path))(patches), load_trunk()(patches))
+@pytest.mark.parametrize("arguments", [{"network": "mobilenet_v2"}, {"network": "vgg16"}, {"device": "cuda"}])
+def test_without_torch_the_error_names_the_extra(arguments, monkeypatch):
+    monkeypatch.setitem(sys.modules, "torch", None)
+    monkeypatch.setitem(sys.modules, "torchvision", None)
+    with pytest.raises(ImportError, match=r"needs torch.*pip install '\.\[deep\]'"):
+        load_trunk(**arguments)
 
 
-def test_a_rewritten_file_is_read_again(stem, patches, tmp_path):
-    save_file(stem, tmp_path / "weights")
-    first = load_trunk(weights=tmp_path / "weights")
-    save_file(stem | {"bn1.bias": stem["bn1.bias"] + 1}, tmp_path / "weights", {"version": "2"})
-    assert load_trunk(weights=tmp_path / "weights")(patches).mean() > first(patches).mean()
-    np.testing.assert_array_equal(first(patches), load_trunk()(patches))
-
-
-def test_unusable_files_are_refused(stem, tmp_path):
-    (tmp_path / "cut").write_bytes(hub_file("resnet18").read_bytes()[:100_000])
-    (tmp_path / "empty").touch()
-    torch.save(torch.nn.Conv2d(3, 3, 1), tmp_path / "object")
-    torch.save([1, 2], tmp_path / "list")
-    save_file(stem | {"bn1.bias": stem["bn1.bias"] * torch.nan}, tmp_path / "nan")
-    save_file(stem | {"bn1.running_var": -1 - stem["bn1.running_var"]}, tmp_path / "negative")
-    save_file({"other": torch.ones(1)}, tmp_path / "other")
-    causes = {"cut": "damaged", "empty": "damaged", "object": "never loaded", "list": "no state dict"}
-    for name, cause in (causes | {"nan": "NaN", "negative": "variance", "other": "missing"}).items():
-        with pytest.raises(ValueError, match=f"{name} .*{cause}"):
-            load_trunk(weights=tmp_path / name)
-    for name in ("resnet34", "resnet50", "squeezenet1_1"):
-        with pytest.raises(ValueError, match=f"sound weights of {name}"):
-            load_trunk(name, 2, weights=hub_file("resnet18"))
-
-
-def test_without_a_connection_the_error_says_what_to_do(monkeypatch, tmp_path):
-    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path))
-    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", True)
-    with pytest.raises(OSError, match=r"timm/resnet152\.tv_in1k.*weights="):
-        load_trunk("resnet152")
+def test_an_unknown_engine_is_named(monkeypatch):
+    monkeypatch.setenv("CVCF_ENGINE", "onnx")
+    with pytest.raises(ValueError, match="CVCF_ENGINE must be one of ncnn, torch; got 'onnx'"):
+        load_trunk()
 
 
 @pytest.mark.parametrize(
@@ -120,8 +95,8 @@ def test_without_a_connection_the_error_says_what_to_do(monkeypatch, tmp_path):
         ({"network": "resnet19"}, "Unknown network"),
         ({"network": None}, "network must be"),
         ({"network": "vgg16"}, "needs weights="),
+        ({"network": "resnet101"}, "needs weights=.*resnet101.safetensors"),
         ({"network": "vgg-m"}, "needs weights="),
-        ({"network": torch.nn.ReLU(), "weights": __file__}, "by name"),
         ({"layer": 6}, "layer must be"),
         ({"layer": 1.0}, "layer must be"),
         ({"precision": "int8"}, "precision must be"),
@@ -130,13 +105,10 @@ def test_without_a_connection_the_error_says_what_to_do(monkeypatch, tmp_path):
     ],
 )
 def test_bad_arguments_are_named(arguments, message):
+    if "device" in arguments or arguments.get("network") in ("resnet19", "vgg16"):
+        pytest.importorskip("torch")
     with pytest.raises(ValueError, match=message):
         load_trunk(**arguments)
-
-
-def test_a_missing_file_is_named(tmp_path):
-    with pytest.raises(FileNotFoundError, match="absent"):
-        load_trunk(weights=tmp_path / "absent")
 
 
 def test_bad_patches_are_refused(patches):

@@ -12,12 +12,13 @@ from typing import Any
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.overrides import TorchFunctionMode
 
+from cvcf._numeric.arrays import Pixels
+from cvcf.features.networks.engines.eager import EagerEngine, TorchEngine
 from cvcf.features.networks.geometry import Geometry, Window
-from cvcf.features.networks.layers import IMAGENET_DEVIATION, IMAGENET_MEAN, Network
+from cvcf.features.networks.layers import Network
 
 _PROBE_SIDE = 224
 _ACTIVATIONS = {
@@ -154,18 +155,18 @@ class _Stopper(TorchFunctionMode):
         return result
 
 
-class CutModule:
+class CutModule(TorchEngine):
     """A private copy of a module that runs only as far as the activation at stride 2^layer."""
 
     def __init__(self, module: nn.Module, layer: int, device: torch.device) -> None:
-        self._normalise = Network.from_rgb([], IMAGENET_MEAN, IMAGENET_DEVIATION).to(device)
+        self._normalise = EagerEngine(Network.from_rgb([]), device).tensor
         module = getattr(module, "_orig_mod", module)  # What torch.compile wrapped.
         self._module = copy.deepcopy(module).eval().to(device, torch.float32)
         image = self._normalise(np.zeros((1, _PROBE_SIDE, _PROBE_SIDE, 3), np.uint8))
         recorder = _Recorder(image)
         failure = None
         try:
-            with torch.random.fork_rng(devices=[]), recorder:
+            with torch.no_grad(), torch.random.fork_rng(devices=[]), recorder:
                 self._module(image)
         except (RuntimeError, AssertionError) as error:
             failure = error  # Harmless if it comes from a head made for another input size.
@@ -182,7 +183,7 @@ class CutModule:
         self.geometry: Geometry = call.geometry
         self.channels = call.shape[1]
 
-    def __call__(self, patches: NDArray[np.uint8]) -> Tensor:
+    def tensor(self, patches: Pixels) -> Tensor:
         image = self._normalise(patches)
         if self._call.function is None:
             return image

@@ -1,0 +1,1 @@
+"""What runs a network: ncnn on the base install, and torch where it is installed."""
