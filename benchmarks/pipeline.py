@@ -1,4 +1,4 @@
-"""Time `cvcf track --render` against its three stages alone.
+"""Time `cvcf track` against decoding alone, and its rendering against OpenCV's MPEG-4 writer.
 
 python benchmarks/pipeline.py VIDEO --box x,y,w,h
 """
@@ -6,59 +6,72 @@ python benchmarks/pipeline.py VIDEO --box x,y,w,h
 import tempfile
 import time
 from collections.abc import Callable
+from contextlib import closing
+from itertools import islice
 from pathlib import Path
 from typing import Annotated
 
+import cv2
 import typer
 
-import cvcf
 from cvcf.cli.track import parse_box
-from cvcf.pipeline.track import DEFAULT_RATE, track_source
-from cvcf.video import read_frames
-from cvcf.video.writing import VideoWriter
+from cvcf.pipeline import Row, track_video
+from cvcf.pipeline.rendering.overlay import draw_rows
+from cvcf.pipeline.stages import write_behind
+from cvcf.video import Picture, read_frames
 
 
-def best_seconds(work: Callable[[], object]) -> tuple[float, float]:
-    """Elapsed time, and processor time over all threads."""
-    times = []
-    for _ in range(3):
-        began, used = time.perf_counter(), time.process_time()
-        work()
-        times.append((time.perf_counter() - began, time.process_time() - used))
-    return min(times)
-
-
-def main(video: Path, box: Annotated[list[str], typer.Option()], tracker: str = "fast") -> None:
-    """Print milliseconds a frame, the best of three runs. The whole video is held in memory."""
+def main(
+    video: Path,
+    box: Annotated[list[str], typer.Option()],
+    tracker: str = "fast",
+    frames: int = 300,
+    runs: int = 3,
+) -> None:
+    """Print milliseconds a frame, elapsed and of processor time, from the best of runs that take turns."""
     boxes = [parse_box(text) for text in box]
-    frames = list(read_frames(video))
-
-    def decode() -> None:
-        for _ in read_frames(video):
-            pass
-
-    def track() -> None:
-        targets = cvcf.MultiTracker(tracker)
-        for start in boxes:
-            targets.add(frames[0], start)
-        for frame in frames[1:]:
-            targets.update(frame)
-
-    def encode() -> None:
-        with VideoWriter(rendered, DEFAULT_RATE) as writer:
-            writer.open(frames[0])
-            for frame in frames:
-                writer.write(frame)
-
-    def together() -> None:
-        track_source(cvcf.MultiTracker(tracker), video, boxes, table=table, video=rendered)
-
     with tempfile.TemporaryDirectory() as folder:
         table, rendered = Path(folder, "boxes.csv"), Path(folder, "boxes.mp4")
-        seconds = {work.__name__: best_seconds(work) for work in (decode, track, encode, together)}
-    for name, (elapsed, used) in seconds.items():
-        print(f"{name:9}{1000 * elapsed / len(frames):7.2f} ms, {1000 * used / len(frames):7.2f} ms of CPU")
-    print(f"{seconds.pop('together')[0] / max(seconds.values())[0]:.2f} times the slowest stage")
+
+        def decode() -> int:
+            with closing(read_frames(video)) as images:
+                return sum(1 for _ in islice(images, frames))
+
+        def track(
+            render: Path | None = None, on_frame: Callable[[Picture, list[Row]], None] | None = None
+        ) -> int:
+            return track_video(
+                video, boxes, end=frames - 1, tracker=tracker, output=table, render=render, on_frame=on_frame
+            ).frames
+
+        def render_with_opencv() -> int:
+            size = next(read_frames(video)).shape[1::-1]
+            writer = cv2.VideoWriter(str(rendered), cv2.VideoWriter.fourcc(*"mp4v"), 30, size)
+            with write_behind(lambda image: writer.write(image), 8, writer.release) as encode:
+
+                def draw(picture: Picture, rows: list[Row]) -> None:
+                    draw_rows(picture.image, rows)
+                    encode(picture.image)
+
+                return track(on_frame=draw)
+
+        jobs: dict[str, Callable[[], int]] = {
+            "decode": decode,
+            "to CSV": track,
+            "render H.264": lambda: track(rendered),
+            "render MPEG-4": render_with_opencv,
+        }
+        rounds = [{name: milliseconds(job) for name, job in jobs.items()} for _ in range(runs)]
+    best = {name: min(times[name] for times in rounds) for name in jobs}
+    for name, (elapsed, used) in best.items():
+        print(f"{name:14}{elapsed:7.2f} ms, {used:7.2f} ms of CPU")
+    print(f"To CSV runs at {best['decode'][0] / best['to CSV'][0]:.0%} of the speed of decoding")
+
+
+def milliseconds(job: Callable[[], int]) -> tuple[float, float]:
+    began, used = time.perf_counter(), time.process_time()
+    count = job()
+    return 1000 * (time.perf_counter() - began) / count, 1000 * (time.process_time() - used) / count
 
 
 if __name__ == "__main__":

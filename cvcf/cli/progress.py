@@ -1,17 +1,26 @@
 """A progress bar on stderr."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Protocol
 
 lazy from rich.console import Console
 lazy from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 
 
+class Advance(Protocol):
+    def __call__(self, stage: str = "", total: int | None = None, /) -> None: ...
+
+
 @contextmanager
-def frame_progress(total: int | None, *, hidden: bool = False) -> Iterator[Callable[[], None]]:
-    """Yield a function to call for each frame. The bar runs from the first call, on a terminal only."""
+def frame_progress(total: int | None = None, *, hidden: bool = False) -> Iterator[Advance]:
+    """Yield a function to call for each frame. The bar runs from the first call, on a terminal only.
+
+    A call that names a new stage, with that stage's total, starts the bar again.
+    """
     console = Console(stderr=True)
     progress = Progress(
+        "{task.description}",
         BarColumn(),
         MofNCompleteColumn(),
         "frames",
@@ -21,9 +30,12 @@ def frame_progress(total: int | None, *, hidden: bool = False) -> Iterator[Calla
         redirect_stdout=False,
         disable=hidden or not console.is_terminal,
     )
-    task = progress.add_task("", total=total)
+    task, current = progress.add_task("", total=total), ""
 
-    def advance() -> None:
+    def advance(stage: str = "", total: int | None = None, /) -> None:
+        nonlocal current
+        if stage != current:
+            progress.reset(task, total=total, description=(current := stage))
         progress.start()
         progress.advance(task)
 

@@ -1,51 +1,59 @@
-"""What a tracking run writes: CSV rows and annotated frames."""
+"""Write a run's results on a thread of their own."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from itertools import combinations
 from pathlib import Path
 
-import numpy as np
+from cvcf.pipeline.exports.base import STDOUT, Export
+from cvcf.pipeline.rendering.renderer import Renderer
+from cvcf.pipeline.rows import Row
+from cvcf.pipeline.stages import write_behind
+from cvcf.video import Picture
 
-from cvcf import Target
-from cvcf.video.drawing import colour_of, draw_box, draw_notes
-from cvcf.video.folders import IMAGE_SUFFIXES
-from cvcf.video.writing import VIDEO_CODECS, check_writable
-
-CSV_HEADER = "frame,target,x,y,w,h,found,score\n"
-
-
-def csv_rows(frame_index: int, targets: Mapping[int, Target]) -> str:
-    """One line for each target, with its sub-pixel best guess."""
-    rows = ""
-    for target_id, target in targets.items():
-        box = ",".join(f"{value:.2f}" for value in target.guess)
-        rows += f"{frame_index},{target_id},{box},{target.found:d},{target.score:.3f}\n"
-    return rows
+_QUEUED_FRAMES = 8
 
 
-def draw_targets(frame: np.ndarray, targets: Mapping[int, Target]) -> None:
-    """Box the targets that were found and list the lost ones, in place."""
-    lost = []
-    for target_id, target in targets.items():
-        if target.found:
-            draw_box(frame, target.box, colour_of(target_id), f"{target_id}: {target.score:.2f}")
-        else:
-            lost.append((f"{target_id}: lost", colour_of(target_id)))
-    draw_notes(frame, lost)
+def check_apart(inputs: Iterable[Path], outputs: Iterable[Path | None]) -> None:
+    """Raise if an output would overwrite an input or another output."""
+    paths = [path for path in outputs if path and path != STDOUT]
+    for first, second in combinations(paths, 2):
+        if _same_file(first, second):
+            raise ValueError(f"cannot write both outputs to {first}")
+    existing = [path for path in paths if path.exists()]
+    for given in inputs if existing else ():
+        for path in existing:
+            if _same_file(path, given) or (path.is_dir() and path.resolve() in given.resolve().parents[:2]):
+                raise ValueError(f"cannot write {path}: it would overwrite the input")
 
 
-def check_outputs(source: Path | int, table: Path | None, video: Path | None) -> None:
-    """Raise if an output would overwrite the input or the other output, or if the table cannot be written."""
-    for output in filter(None, (table, video)):
-        if isinstance(source, Path) and _same_file(output, source):
-            raise ValueError(f"cannot write {output}: it would overwrite the input")
-    if table is None:
-        return
-    if video is not None and _same_file(table, video):
-        raise ValueError(f"cannot write both the rows and the video to {table}")
-    # This also keeps the images of a folder safe.
-    if table.resolve().suffix.lower() in IMAGE_SUFFIXES.union(VIDEO_CODECS):
-        raise ValueError(f"cannot write CSV rows to {table}: it is named like a video or an image")
-    check_writable(table)
+@contextmanager
+def writing(
+    renderer: Renderer | None, exports: Sequence[Export]
+) -> Iterator[Callable[[tuple[Picture, list[Row]]], None]]:
+    """A function that takes each picture with its rows. No file changes before the first row.
+
+    Signals reach only the main thread, so no output is ever left in the middle of a frame.
+    """
+    begun = False
+
+    def write(item: tuple[Picture, list[Row]]) -> None:
+        nonlocal begun
+        if renderer:
+            renderer.write(*item)
+        if begun := begun or bool(item[1]):
+            for export in exports:
+                export.write(*item)
+
+    def finish() -> None:
+        with ExitStack() as stack:  # One that fails does not keep the others from finishing.
+            for export in exports if begun else ():
+                stack.callback(export.close)
+            if renderer:
+                stack.callback(renderer.close)
+
+    with write_behind(write, _QUEUED_FRAMES, finish) as submit:
+        yield submit
 
 
 def _same_file(first: Path, second: Path) -> bool:

@@ -4,9 +4,6 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import TypeVar
-
-T = TypeVar("T")
 
 
 @contextmanager
@@ -30,19 +27,35 @@ def read_ahead[T](items: Iterator[T], depth: int) -> Iterator[Iterator[T]]:
 
 
 @contextmanager
-def write_behind[T](consume: Callable[[T], None], depth: int) -> Iterator[Callable[[T], None]]:
+def write_behind[T](
+    consume: Callable[[T], None], depth: int, finish: Callable[[], None] = lambda: None
+) -> Iterator[Callable[[T], None]]:
     """A stand-in for `consume` that waits only when `depth` items are pending, and raises its errors late.
 
-    Pending items are consumed on leaving, also after an exception.
+    On leaving, also after an exception, the pending items are consumed and that thread calls `finish`.
+    Nothing more is consumed once `consume` has failed.
     """
     pending: deque[Future[None]] = deque()
-    with ThreadPoolExecutor(1, "cvcf-write") as thread:
+    failed = False
 
-        def submit(item: T) -> None:
-            pending.append(thread.submit(consume, item))
-            if len(pending) > depth:
-                pending.popleft().result()
+    def guarded(item: T) -> None:
+        nonlocal failed
+        if not failed:
+            failed = True
+            consume(item)
+            failed = False
 
-        yield submit
-    for future in pending:
-        future.result()
+    def submit(item: T) -> None:
+        pending.append(thread.submit(guarded, item))
+        if len(pending) > depth:
+            pending.popleft().result()
+
+    try:
+        with ThreadPoolExecutor(1, "cvcf-write") as thread:
+            try:
+                yield submit
+            finally:
+                pending.append(thread.submit(finish))
+    finally:
+        for future in pending:
+            future.result()

@@ -1,25 +1,45 @@
-"""A window to watch frames and to drag boxes in."""
+"""A window that shows pictures and reports keys, clicks and drags."""
 
 import subprocess
 import sys
-import time
-from collections.abc import Iterator
-from types import TracebackType
-from typing import Self
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from cvcf.boxes import IntBox
-from cvcf.video.drawing import colour_of, draw_box, draw_notes
 
 _TITLE = "cvcf"
-_LARGEST_START_SIZE = (1280, 720)
+_LARGEST_START_SIZE = (1280, 800)
 _SMALLEST_DRAG = 3  # Pixels; less is a click.
-_QUIT_KEYS = (27, ord("q"), ord("Q"))
-_ACCEPT_KEYS = (10, 13, ord(" "))
-_UNDO_KEYS = (8, 127)
-_WHITE = (255, 255, 255)
+# The codes of X11, Windows and macOS.
+_KEYS = {
+    "escape": (27,),
+    "enter": (10, 13, 0xFF8D),
+    "backspace": (8, 127, 0xFF08),
+    "delete": (0xFFFF, 0x2E0000, 0xF728),
+    "left": (0xFF51, 0x250000, 0xF702),
+    "up": (0xFF52, 0x260000, 0xF700),
+    "right": (0xFF53, 0x270000, 0xF703),
+    "down": (0xFF54, 0x280000, 0xF701),
+    "home": (0xFF50, 0x240000, 0xF729),
+    "end": (0xFF57, 0x230000, 0xF72B),
+}
+_KEY_NAMES = {code: name for name, codes in _KEYS.items() for code in codes}
+
+
+class Gesture(NamedTuple):
+    """The mouse, from where its button went down to where it is or came up."""
+
+    start: tuple[int, int]
+    end: tuple[int, int]
+
+    def box(self, size: tuple[int, int]) -> IntBox | None:
+        """What it encloses of a picture in the top left corner; None for a click."""
+        left, top = np.minimum(self.start, self.end).clip(0, size).tolist()
+        right, bottom = np.maximum(self.start, self.end).clip(0, size).tolist()
+        box = (left, top, right - left, bottom - top)
+        return box if min(box[2:]) >= _SMALLEST_DRAG else None
 
 
 def missing_display() -> str | None:
@@ -34,47 +54,38 @@ def missing_display() -> str | None:
 
 
 class Window:
-    """A context manager; the window opens with its first frame. Use it on the main thread."""
+    """It opens with its first picture. Use it on the main thread. `held` is the gesture under way."""
 
     def __init__(self) -> None:
         self._opened = False
-        self._shown_at = 0.0
+        self._events: list[str | Gesture] = []
+        self.held: Gesture | None = None
 
-    def play(self, frame: np.ndarray, interval: float) -> bool:
-        """Show a frame until `interval` seconds after the last call ended. False if the user quits."""
-        self._show(frame)
-        key = self._wait(self._shown_at + interval - time.monotonic())
-        self._shown_at = time.monotonic()
-        return key not in _QUIT_KEYS
+    def show(self, picture: np.ndarray) -> None:
+        if not self._opened:
+            height, width = picture.shape[:2]
+            zoom = min(1, _LARGEST_START_SIZE[0] / width, _LARGEST_START_SIZE[1] / height)
+            cv2.namedWindow(_TITLE, cv2.WINDOW_NORMAL | cv2.WINDOW_GUI_NORMAL)
+            cv2.resizeWindow(_TITLE, round(width * zoom), round(height * zoom))
+            cv2.setMouseCallback(_TITLE, self._on_mouse)
+            self._opened = True
+        cv2.imshow(_TITLE, picture)
 
-    def choose_frame(self, frames: Iterator[np.ndarray]) -> np.ndarray | None:
-        """Play live frames until the user freezes one. None if the user quits."""
-        for frame in frames:
-            canvas = frame.copy()
-            draw_notes(canvas, [("Space: freeze the picture   Esc: quit", _WHITE)])
-            self._show(canvas)
-            key = self._wait(0)
-            if key in _ACCEPT_KEYS:
-                return frame
-            if key in _QUIT_KEYS:
-                break
-        return None
-
-    def choose_boxes(self, frame: np.ndarray) -> list[IntBox]:
-        """Let the user drag any number of boxes. Empty if the user quits."""
-        # cv2.selectROIs prints to stdout, where the rows go, and goes on waiting when its window is closed.
-        selection = _Selection(frame)
-        self._show(frame)
-        cv2.setMouseCallback(_TITLE, selection.on_mouse)
-        while True:
-            self._show(selection.picture())
-            key = self._wait(0.02)
-            if key in _QUIT_KEYS:
-                return []
-            if key in _ACCEPT_KEYS and selection.boxes:
-                return list(selection.boxes)
-            if key in _UNDO_KEYS:
-                del selection.boxes[-1:]
+    def wait(self, seconds: float) -> list[str | Gesture]:
+        """Finished gestures, and keys by name or lower-case character. Closing the window is "escape"."""
+        code = cv2.waitKeyEx(max(1, round(1000 * seconds)))
+        try:
+            closed = cv2.getWindowProperty(_TITLE, cv2.WND_PROP_VISIBLE) == 0
+        except cv2.error:  # Qt forgets everything when its last window is closed.
+            closed = True
+        if closed:
+            self._events.append("escape")
+        elif code >= 0:
+            # GTK puts the state of Num Lock and the like into the upper bits.
+            name = _KEY_NAMES.get(code) or _KEY_NAMES.get(code & 0xFFFF)
+            self._events.append(name or chr(code & 0xFFFF).lower())
+        events, self._events = self._events, []
+        return events
 
     def close(self) -> None:
         if self._opened:
@@ -82,56 +93,11 @@ class Window:
             cv2.waitKey(1)  # The window goes only when its events are handled.
             self._opened = False
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
-        self.close()
-
-    def _show(self, frame: np.ndarray) -> None:
-        if not self._opened:
-            height, width = frame.shape[:2]
-            zoom = min(1, _LARGEST_START_SIZE[0] / width, _LARGEST_START_SIZE[1] / height)
-            cv2.namedWindow(_TITLE, cv2.WINDOW_NORMAL | cv2.WINDOW_GUI_NORMAL)
-            cv2.resizeWindow(_TITLE, round(width * zoom), round(height * zoom))
-            self._opened = True
-        cv2.imshow(_TITLE, frame)
-
-    def _wait(self, seconds: float) -> int:
-        """The key pressed, if any. Closing the window counts as Esc."""
-        key = cv2.waitKey(max(1, round(1000 * seconds)))
-        try:
-            closed = cv2.getWindowProperty(_TITLE, cv2.WND_PROP_VISIBLE) == 0
-        except cv2.error:  # Qt forgets everything when its last window is closed.
-            closed = True
-        return _QUIT_KEYS[0] if closed else key
-
-
-class _Selection:
-    def __init__(self, frame: np.ndarray) -> None:
-        self.boxes: list[IntBox] = []
-        self._frame = frame
-        self._anchor: tuple[int, int] | None = None
-        self._dragged = (0, 0, 0, 0)
-
-    def on_mouse(self, event: int, x: int, y: int, _flags: int, _data: object) -> None:
-        height, width = self._frame.shape[:2]
-        x, y = min(max(x, 0), width), min(max(y, 0), height)
-        if event == cv2.EVENT_LBUTTONDOWN:
-            self._anchor = (x, y)
-        if self._anchor is None:
-            return
-        x0, y0 = self._anchor
-        self._dragged = (min(x, x0), min(y, y0), abs(x - x0), abs(y - y0))
-        if event == cv2.EVENT_LBUTTONUP:
-            self._anchor = None
-            if min(self._dragged[2:]) >= _SMALLEST_DRAG:
-                self.boxes.append(self._dragged)
-
-    def picture(self) -> np.ndarray:
-        canvas = self._frame.copy()
-        for index, box in enumerate([*self.boxes, self._dragged] if self._anchor else self.boxes):
-            draw_box(canvas, box, colour_of(index), str(index))
-        hints = ("Drag a box around each target", "Enter: track   Backspace: undo   Esc: quit")
-        draw_notes(canvas, [(hint, _WHITE) for hint in hints])
-        return canvas
+    def _on_mouse(self, event: int, x: int, y: int, _flags: int, _data: object) -> None:
+        if event in (cv2.EVENT_LBUTTONDOWN, cv2.EVENT_LBUTTONDBLCLK):
+            self.held = Gesture((x, y), (x, y))
+        elif self.held:
+            self.held = Gesture(self.held.start, (x, y))
+            if event == cv2.EVENT_LBUTTONUP:
+                self._events.append(self.held)
+                self.held = None

@@ -1,7 +1,8 @@
 import pytest
 
 from cvcf.assignments import parse_settings
-from cvcf.cli.track import parse_box, parse_source
+from cvcf.cli.track import parse_box
+from cvcf.video.reading import parse_source
 
 
 def test_settings_are_literals_or_strings():

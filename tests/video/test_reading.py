@@ -3,7 +3,6 @@ import numpy as np
 import pytest
 
 from cvcf.video import count_frames, frame_rate, image_files, read_frames, read_image
-from cvcf.video.containers import is_truncated
 from cvcf.video.writing import VIDEO_CODECS, VideoWriter
 
 LEVELS = range(20, 220, 5)
@@ -55,7 +54,7 @@ def test_a_truncated_video_is_an_error(tmp_path, suffix):
 def test_appended_data_is_no_truncation(tmp_path, suffix):
     path = write_video(tmp_path / f"a{suffix}")
     path.write_bytes(path.read_bytes() + b"a camera maker's trailer")
-    assert not is_truncated(path)
+    assert len(list(read_frames(path))) == len(LEVELS)
 
 
 def test_a_bad_packet_is_not_taken_for_the_end(tmp_path):

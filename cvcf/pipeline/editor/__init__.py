@@ -1,0 +1,1 @@
+"""The window in which keyframes are drawn and the tracking is watched."""

@@ -1,0 +1,1 @@
+"""From keyframes to a row for each target and frame."""

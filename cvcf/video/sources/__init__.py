@@ -1,0 +1,1 @@
+"""Where frames come from: video files, images, cameras, stdin and network streams."""
