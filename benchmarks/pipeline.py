@@ -47,11 +47,15 @@ def main(
         def render_with_opencv() -> int:
             size = next(read_frames(video)).shape[1::-1]
             writer = cv2.VideoWriter(str(rendered), cv2.VideoWriter.fourcc(*"mp4v"), 30, size)
-            with write_behind(lambda image: writer.write(image), 8, writer.release) as encode:
+
+            def write(picture: Picture) -> None:
+                writer.write(picture.image)
+
+            with write_behind(write, 8, writer.release) as encode:
 
                 def draw(picture: Picture, rows: list[Row]) -> None:
                     draw_rows(picture.image, rows)
-                    encode(picture.image)
+                    encode(picture)
 
                 return track(on_frame=draw)
 

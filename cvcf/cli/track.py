@@ -13,9 +13,9 @@ from cvcf.assignments import parse_settings
 from cvcf.boxes import Box
 from cvcf.cli.options import SettingsOption, TrackerOption
 from cvcf.cli.progress import frame_progress
-from cvcf.pipeline import Keyframe, Summary, track_video
 from cvcf.pipeline.rendering.blur import DEFAULT_DOUBT
 from cvcf.video.reading import DEFAULT_TIMEOUT
+lazy from cvcf.pipeline import Keyframe, Summary, track_video
 
 
 def _option(help: str, *names: str, metavar: str | None = None) -> Any:

@@ -89,9 +89,7 @@ def track_video(
         exports = [export_to(output, format, video)] if output else []
         exports += [Plot(plot, backdrop=not blur)] if plot else []
         renderer = Renderer(render, video, hider, crop, trail) if render else None
-        run = Run(video, tracks, first, last, direction, partial(MultiTracker, tracker, **settings))
-        if blur:
-            run.check_covers_start()
+        run = Run(video, tracks, first, last, direction, partial(MultiTracker, tracker, **settings), blur)
         began = time.perf_counter()
         try:
             with writing(renderer, exports) as write, closing(run.frames(show, trail, on_progress)) as frames:

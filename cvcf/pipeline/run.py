@@ -1,5 +1,6 @@
 """Choose how to follow the targets through a source, with or without the window."""
 
+import math
 from collections.abc import Callable, Generator, Mapping
 from contextlib import closing
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ from cvcf.video import Picture, Source
 lazy from cvcf.multi.tracker import MultiTracker
 
 type Frames = Generator[tuple[Picture, list[Row]]]
+type Trackers = Callable[[], MultiTracker]
 type Progress = Callable[[str, int | None], None]
 
 
@@ -26,17 +28,9 @@ class Run:
     start: Moment
     end: Moment | None
     direction: Direction | None
-    trackers: Callable[[], MultiTracker]
-
-    def check_covers_start(self) -> None:
-        """Raise if a target would go unfollowed before its first box, without the user having asked so."""
-        for track in () if self.source.seekable or self.direction else self.tracks.values():
-            if not any(not at or at == self.start for at in track.moments):
-                raise ValueError(
-                    f"{self.source.name} cannot be tracked backward, so target {track.id} would show before "
-                    f"{describe(track.moments[0])}; begin there with --start, "
-                    "or accept it with --direction forward"
-                )
+    trackers: Trackers
+    hides: bool
+    """Whether a target that is not yet followed would be a leak."""
 
     def frames(self, show: bool, trail: bool, on_progress: Progress) -> Frames:
         """Each picture of the range with its rows. `on_progress` hears of each frame of each stage."""
@@ -59,11 +53,22 @@ class Run:
         watch = Monitor(controls, self.source, show).watch if controls else None
         try:
             for frame in follow_streamed(trackers, self.source, self.tracks, (self.start, self.end), watch):
+                if self.hides and not self.direction:
+                    self._check_begun(frame[0])
                 yield frame
                 on_progress("Tracking", None)
         finally:
             if controls:
                 controls.window.close()
+
+    def _check_begun(self, picture: Picture) -> None:
+        for track in self.tracks.values():
+            if min(track.keys, default=math.inf) > picture.index:
+                raise ValueError(
+                    f"{self.source.name} cannot be tracked backward, so target {track.id} would show before "
+                    f"{describe(track.moments[0])}; begin there with --start, "
+                    "or accept it with --direction forward"
+                )
 
     def _recorded(self, trackers: MultiTracker, show: bool, trail: bool, on_progress: Progress) -> Frames:
         source = self.source

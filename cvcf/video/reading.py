@@ -32,8 +32,10 @@ def open_source(address: Address, *, fps: float | None = None, timeout: float = 
         address = parse_source(address)
     if isinstance(address, int):
         return CameraSource(address, fps, timeout)
-    if isinstance(address, str):
+    if isinstance(address, str) or address.is_fifo():
         return StreamSource(address, fps, timeout)
+    if address.is_char_device():
+        return CameraSource(str(address), fps, timeout)
     if address.is_dir() or (PATTERN.search(address.name) and not address.exists()):
         return ImageSource(address, fps)
     return (StackSource if address.suffix.lower() in TIFF_SUFFIXES else FileSource)(address, fps)

@@ -23,7 +23,8 @@ class Codecs(NamedTuple):
 
 
 # x264's next preset takes twice as long, and makes rendering the slowest stage by far.
-_H264 = Codecs("libx264", {"preset": "ultrafast", "crf": "21"}, "aac")
+# A fixed quantiser spares its look-ahead.
+_H264 = Codecs("libx264", {"preset": "ultrafast", "qp": "23"}, "aac")
 VIDEO_CODECS = {
     ".mp4": _H264,
     ".mov": _H264,

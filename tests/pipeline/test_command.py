@@ -120,6 +120,13 @@ def test_a_stalled_stream_keeps_its_rows_and_its_password(track, tmp_path, schem
     )
 
 
+def test_a_stream_is_not_blurred_from_a_late_box_unasked(track, tmp_path):
+    with camera("http", file=write_clip(tmp_path / "a.ts", scene())) as url:
+        arguments = (url, "--box", f"{box_text(9)}@9", "--blur", "--render", "out.mp4")
+        assert "would show before frame 9" in track(*arguments)[2] and not (tmp_path / "out.mp4").exists()
+        assert_follows(track(*arguments, "--start", "0.4s")[1], range(10, COUNT), [0])
+
+
 def test_a_truncated_video_keeps_what_was_tracked(track, tmp_path):
     clip = write_clip(tmp_path / "a.avi", scene(), codec="mjpeg", qmax="3")
     clip.write_bytes(clip.read_bytes().rsplit(b"\xff\xd8", 10)[0][:-8])
@@ -164,7 +171,6 @@ def test_a_truncated_video_keeps_what_was_tracked(track, tmp_path):
         ("in.mp4 -o old.mp4", "both"),
         ("in.mp4 -o frame.jpg", "named like a video or an image"),
         ("- --direction both", "cannot be tracked backward"),
-        ("- --blur --box 1,2,3,4@9", "would show before frame 9"),
     ],
 )
 def test_a_failed_start_is_one_line_and_changes_no_file(track, clip, tmp_path, arguments, cause):

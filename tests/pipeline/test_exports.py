@@ -154,6 +154,12 @@ def test_boxes_are_read_as_people_save_them(tmp_path, text):
     assert read_keyframes(tmp_path / "a.csv") == [((1.5, 2, 3, 4), 4, None, 0)]
 
 
+@pytest.mark.parametrize("text", ["1,505.50", "1.505,50", "1\xa0505,5", "1505,500"])
+def test_thousands_are_read_where_they_cannot_be_decimals(tmp_path, text):
+    (tmp_path / "a.csv").write_text(f"x;y;w;h\n{text};2;3;4", encoding="utf-8")
+    assert read_keyframes(tmp_path / "a.csv")[0].box == (1505.5, 2, 3, 4)
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [

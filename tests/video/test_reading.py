@@ -33,6 +33,15 @@ def test_odd_frame_rates_can_be_written(tmp_path, rate):
     assert frame_rate(write_video(tmp_path / "a.mp4", rate)) == pytest.approx(rate, rel=1e-4)
 
 
+def test_an_odd_size_gains_a_pixel_and_keeps_its_picture(tmp_path):
+    frame = cv2.resize(np.random.default_rng(0).integers(60, 200, (3, 3, 3), np.uint8), (101, 51))
+    with VideoWriter(tmp_path / "a.mp4", 30) as writer:
+        writer.open(frame)
+        writer.write(frame)
+    (read,) = read_frames(tmp_path / "a.mp4")
+    assert read.shape == (52, 102, 3) and cv2.absdiff(read[:51, :101], frame).mean() < 3
+
+
 def test_frames_of_another_size_are_not_dropped(tmp_path):
     frames = [np.zeros((size, size, 3), np.uint8) for size in (32, 64, 17)]
     with VideoWriter(tmp_path / "a.mp4", 30) as writer:

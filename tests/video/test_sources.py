@@ -51,6 +51,20 @@ def test_going_backward_holds_only_a_stretch(tmp_path, monkeypatch):
     assert count == 60 and peak < 3 << 20  # All of them take 14 MB.
 
 
+def test_a_kept_part_of_a_frame_is_never_written_over(tmp_path):
+    parts = [frame[1:][::1] for frame in read_frames(write_clip(tmp_path / "a.mp4", numbered(40)))]
+    assert [number_of(part) for part in parts] == list(range(40))
+
+
+@pytest.mark.parametrize("codec", ["libx264", "mpeg2video"])
+def test_a_recording_cut_from_a_stream_begins_at_its_first_whole_picture(tmp_path, codec):
+    options = {"g": "20", "bf": "0", "sc_threshold": "0" if codec == "libx264" else "1000000000"}
+    path = write_clip(tmp_path / "a.ts", numbered(60), codec=codec, **options)
+    path.write_bytes(path.read_bytes()[path.stat().st_size // 188 // 6 * 188 :])
+    assert [number_of(frame) for frame in read_frames(path)] == list(range(20, 60))
+    assert number_of(open_source(path).picture(30).image) == 50
+
+
 def test_uneven_timestamps_are_kept(tmp_path):
     times = np.cumsum(np.random.default_rng(0).integers(10, 120, 40)) / 1000
     source = open_source(write_clip(tmp_path / "a.mp4", numbered(40), times))

@@ -172,7 +172,9 @@ class Review:
                 self._reader.close()
             # After one step back more are likely, and each would decode from a keyframe.
             steps_back = bool(recent) and index == recent[0].index - 1
-            self._reader = self._source.pictures(max(index - steps_back * (_RECENT_FRAMES - 1), 0))
+            self._reader = self._source.between(
+                max(index - steps_back * (_RECENT_FRAMES - 1), 0), self._length - 1
+            )
             recent.clear()
         while not recent or recent[-1].index < index:
             recent.append(next(self._reader))

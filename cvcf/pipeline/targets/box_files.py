@@ -13,6 +13,8 @@ from cvcf.pipeline.targets.keyframes import Keyframe
 _MAX_BYTES = 256 << 20
 _BOX = ("x", "y", "w", "h")
 _ALIASES = frozendict(width="w", height="h", left="x", top="y", id="target", label="name")
+# Thousands that cannot be decimals: 1 505 or 1,505.50 or 1.505,50.
+_GROUPED = re.compile(r"-?\d{1,3}(?:([\s'])\d{3}(?:[.,]\d+)?|([.,])\d{3}(?!\2)[.,]\d+)")
 _MARKS = (
     dict.fromkeys(("", "false", "no"), 0) | dict.fromkeys(("true", "yes", "x"), BOX_GIVEN) | {"gone": GONE}
 )
@@ -90,6 +92,8 @@ def _column_names(cells: list[str]) -> list[str]:
 
 def _number(cells: dict[str, str], column: str) -> float:
     text = cells[column].replace("−", "-")
+    if grouped := _GROUPED.fullmatch(text):
+        text = text.replace(grouped[1] or grouped[2], "")
     if re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", text):
         raise ValueError(f"the comma in {column} = {text} could mark decimals or thousands; leave it out")
     try:

@@ -1,6 +1,7 @@
 """The boxes that a user gives, and the targets that they make."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from datetime import timedelta
@@ -124,7 +125,8 @@ def _track_of(keyframe: Keyframe, tracks: dict[int, Track], by_name: dict[str, s
     track = tracks.setdefault(number, Track(number))
     if name:
         # Nothing that a spreadsheet would take for a formula, or that XML cannot hold.
-        if not (name[0].isalnum() and name.isprintable() and len(name) <= _LONGEST_NAME):
+        has_controls = any(unicodedata.category(letter) in ("Cc", "Cs", "Cn") for letter in name)
+        if has_controls or not (name[0].isalnum() and len(name) <= _LONGEST_NAME):
             raise ValueError(
                 f"a name starts with a letter or digit and has at most {_LONGEST_NAME} printable "
                 f"characters; got {name!r}"

@@ -6,7 +6,6 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from fractions import Fraction
-from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -98,15 +97,18 @@ class Source(ABC):
         """Let go of a device or a connection."""
 
     def picture(self, index: int) -> Picture:
-        with closing(self.pictures(index)) as pictures:
-            return next(pictures)
+        (picture,) = self.between(index, index)
+        return picture
 
     def between(self, first: int, last: int) -> Generator[Picture]:
         """The frames from `first` to `last`, both included; backward if `last` is the earlier."""
         if first <= last:
             with closing(self.pictures(first)) as pictures:
-                yield from islice(pictures, last - first + 1)
-            return
+                for picture in pictures:
+                    yield picture
+                    if picture.index == last:
+                        return
+            raise ValueError(f"{self.name} is damaged: its frame {last} cannot be decoded")
         # Video decodes only forward, so it is read a stretch at a time.
         length = max(1, _BACKWARD_BYTES // self._frame_bytes())
         for top in range(first, last - 1, -length):

@@ -1,5 +1,7 @@
 """From FFmpeg's frames to upright arrays with times."""
 
+import weakref
+from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 from fractions import Fraction
@@ -13,6 +15,7 @@ lazy from av.container import InputContainer
 from cvcf.video.sources.base import Look, Picture
 
 _TEXT_CODECS = ("ansi", "bintext", "idf", "xbin")  # FFmpeg plays a .txt file as a scrolling terminal.
+_SPARE_IMAGES = 8
 
 
 def video_stream(container: InputContainer, name: str) -> av.VideoStream:
@@ -49,6 +52,7 @@ class Developer:
         self._tick, self._interval, self._retime = float(stream.time_base), interval, retime
         self.origin = (first.best_effort_timestamp or 0) * self._tick
         self._last, self._jumps = -interval, 0.0
+        self._spare: deque[av.VideoFrame] = deque(maxlen=_SPARE_IMAGES)
         # A player moves the pixel (x, y) to (ax + cy, bx + dy).
         matrix = first.side_data.get("DISPLAYMATRIX")
         a, b, _, c, d = np.frombuffer(bytes(matrix), np.int32)[:5].tolist() if matrix else (1, 0, 0, 0, 1)
@@ -77,14 +81,28 @@ class Developer:
 
     def _image(self, frame: av.VideoFrame) -> np.ndarray:
         image: np.ndarray
-        name, bits = frame.format.name, frame.format.components[0].bits
-        if name.startswith("gray") and bits > 8:  # Thermal and microscope video keeps its depth.
+        bits = frame.format.components[0].bits
+        if frame.format.name.startswith("gray") and bits > 8:  # Thermal and microscope video keeps its depth.
             image = frame.to_ndarray(format="grayf32le" if bits > 16 else "gray16le", threads=1).copy()
+        elif frame.width % 16:  # PyAV cannot convert these into a frame of ours.
+            image = frame.to_ndarray(format="bgr24", threads=1).copy()
         else:
-            image = frame.to_ndarray(format="bgr24", threads=1)
-            # Without a conversion the array is the decoder's own, which later frames may refer to.
-            image = image.copy() if name == "bgr24" else np.ascontiguousarray(image)
+            image = self._bgr(frame)
         if self._transposed:
             image = cv2.transpose(image)
         across, down = self._flips
         return cv2.flip(image, -1 if across and down else int(across)) if across or down else image
+
+    def _bgr(self, frame: av.VideoFrame) -> np.ndarray:
+        """Into memory that an earlier image is done with: fresh pages cost twice the conversion."""
+        try:
+            canvas = self._spare.pop()
+        except IndexError:
+            canvas = None
+        if canvas is None or (canvas.width, canvas.height) != (frame.width, frame.height):
+            canvas = av.VideoFrame(frame.width, frame.height, "bgr24")
+        frame.reformat_to(canvas, threads=1)
+        memory = np.frombuffer(canvas.planes[0], np.uint8)  # Every view of the image keeps this alive.
+        weakref.finalize(memory, self._spare.append, canvas)
+        rows = memory.reshape(frame.height, -1)[:, : 3 * frame.width]
+        return np.ascontiguousarray(rows).reshape(frame.height, frame.width, 3)

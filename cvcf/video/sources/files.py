@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Generator, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager, nullcontext, suppress
 from functools import cached_property
 from itertools import chain, dropwhile, islice, pairwise
 from pathlib import Path
@@ -35,7 +35,7 @@ class FileSource(Source):
         index, fault = -1, None
         with self._open() as (container, stream), closing(self._seek(start)) as sought:
             try:
-                frames = container.decode(stream)
+                frames = _decoded(container, stream)
                 if first := next(frames, None):
                     developer = Developer(stream, first, self.interval, self._retimed)
                     self.look = developer.look
@@ -87,7 +87,7 @@ class FileSource(Source):
 
     def _frame_bytes(self) -> int:
         with self._open() as (container, stream):
-            return sum(plane.buffer_size for plane in next(container.decode(stream)).planes)
+            return sum(plane.buffer_size for plane in next(_decoded(container, stream)).planes)
 
     def _seek(self, start: int) -> Generator[av.VideoFrame]:
         """The frames from `start` on, or none if it is better to decode from the first."""
@@ -130,7 +130,7 @@ class FileSource(Source):
     def _decoded_stamps(self, most: int | None) -> list[int]:
         stamps: list[int] = []
         with self._open() as (container, stream), suppress(av.FFmpegError):
-            stamps.extend(f.best_effort_timestamp or 0 for f in islice(container.decode(stream), most))
+            stamps.extend(f.best_effort_timestamp or 0 for f in islice(_decoded(container, stream), most))
         return stamps
 
     @cached_property
@@ -152,3 +152,12 @@ class FileSource(Source):
                 slack = max(_DURATION_SLACK, 2 / (self.rate or 1))
                 return max(ends, default=0) + slack < (container.duration or 0) / av.time_base
         return False
+
+
+def _decoded(container: InputContainer, stream: av.VideoStream) -> Iterator[av.VideoFrame]:
+    """A recording that was cut from a stream begins with packets that cannot be decoded."""
+    begun = False
+    for packet in container.demux(stream):
+        begun |= packet.is_keyframe
+        with nullcontext() if begun else suppress(av.InvalidDataError):
+            yield from packet.decode()

@@ -9,6 +9,7 @@ from collections import deque
 from collections.abc import Generator, Iterator
 from contextlib import closing
 from itertools import count
+from pathlib import Path
 
 import cv2
 lazy import av
@@ -107,10 +108,10 @@ class _Pushed(Source):
 class CameraSource(_Pushed):
     live = True
 
-    def __init__(self, number: int, fps: float | None, timeout: float) -> None:
+    def __init__(self, device: int | str, fps: float | None, timeout: float) -> None:
         super().__init__(fps, timeout)
-        self.name = f"camera {number}"
-        self._capture = cv2.VideoCapture(number)  # Here, since macOS asks for leave on the main thread only.
+        self.name = f"camera {device}"
+        self._capture = cv2.VideoCapture(device)  # Here, since macOS asks for leave on the main thread only.
         if not self._capture.isOpened():
             raise OSError(f"cannot open {self.name}")
         self.rate = max(self._capture.get(cv2.CAP_PROP_FPS), 0) or None
@@ -126,16 +127,18 @@ class CameraSource(_Pushed):
 
 
 class StreamSource(_Pushed):
-    """Stdin or a URL. What it holds is known once the first picture has come."""
+    """Stdin, a named pipe or a URL. What it holds is known once the first picture has come."""
 
-    def __init__(self, address: str, fps: float | None, timeout: float) -> None:
+    def __init__(self, address: str | Path, fps: float | None, timeout: float) -> None:
         super().__init__(fps, timeout)
-        self._address, self.name = address, "stdin"
-        if address != STDIN:
+        self._url, self.name = "fd:", "stdin"
+        if isinstance(address, Path):
+            self._url, self.name = f"file:{address.absolute()}", str(address)
+        elif address != STDIN:
             scheme, rest = address.split(":", 1)
             if (scheme := scheme.lower()) not in _SCHEMES:
                 raise ValueError(f"cannot read a {scheme}:// URL, only {', '.join(_SCHEMES)}")
-            self._address, self.name = f"{scheme}:{rest}", _without_secrets(scheme, rest)
+            self._url, self.name = f"{scheme}:{rest}", _without_secrets(scheme, rest)
         self._channels = 0
         self._sound: deque[av.AudioFrame] = deque(maxlen=_QUEUED_SOUND)
 
@@ -147,12 +150,11 @@ class StreamSource(_Pushed):
         return Sound(self._channels, arrived()) if self._channels and not self.fps else None
 
     def _arrivals(self) -> Generator[Picture]:
-        url = "fd:" if self._address == STDIN else self._address
         # UDP loses packets. The short analysis spares a wait of five seconds before the first frame.
         options = {"rtsp_flags": "prefer_tcp", "analyzeduration": "1000000"}
         verb = "open"
         try:
-            with av.open(url, "r", options=options, timeout=2 * self._timeout) as container:
+            with av.open(self._url, "r", options=options, timeout=2 * self._timeout) as container:
                 verb = "go on reading"
                 yield from self._decoded(container)
         except av.FFmpegError as error:  # Its own text holds the whole URL.
@@ -162,7 +164,7 @@ class StreamSource(_Pushed):
         video, audio = video_stream(container, self.name), audio_stream(container)
         # A file on a web server, like a pipe, can wait for us.
         is_file = container.duration or (container.format.name != "hls" and (container.size or 0) > 0)
-        self.live = self._address != STDIN and (self._address.startswith("rtsp") or not is_file)
+        self.live = self._url.startswith("rtsp") or (self._url.startswith("http") and not is_file)
         if self.live:
             video.cctx.thread_type = "SLICE"  # Each frame thread adds a frame of delay.
         self.rate, self._channels = header_rate(video), audio.cctx.channels if audio else 0
