@@ -10,7 +10,7 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 import cv2
 import typer
 
-from cvcf.cli import demo, eval, track, vot
+from cvcf.cli import demo, eval, track, vot, warmup
 
 app = typer.Typer(
     no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
@@ -18,6 +18,7 @@ app = typer.Typer(
 app.command()(track.track)
 app.command()(demo.demo)
 app.command("eval")(eval.evaluate)
+app.command()(warmup.warmup)
 app.add_typer(vot.app, name="vot")
 
 

@@ -31,6 +31,8 @@ class Entry:
         function = ir.Function(
             self.module, ir.FunctionType(_OBJECT, [_OBJECT, _OBJECT, _SIZE, _OBJECT]), name
         )
+        function.attributes.add("noinline")
+        function.attributes.add("optnone")  # It is a list of calls, which the optimiser cannot shorten.
         self._self, given, count, keywords = function.args
         self._builder = builder = ir.IRBuilder(function.append_basic_block())
         self._python = self._context.get_python_api(builder)

@@ -43,6 +43,8 @@ def _close(module: llvm.ModuleRef, kernel: Kernel) -> None:
 
 
 def _optimise(module: llvm.ModuleRef, target: llvm.TargetMachine) -> None:
+    # Unrolling loops of unknown length takes a fifth of LLVM's time, and makes no kernel quicker.
+    llvm.set_option("", "-unroll-runtime=false")
     options = llvm.create_pipeline_tuning_options(speed_level=3)
     options.loop_vectorization, options.slp_vectorization = True, False
     passes = llvm.create_new_module_pass_manager()

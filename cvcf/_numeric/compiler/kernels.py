@@ -87,7 +87,7 @@ class Kernel(partial[Any]):
         self.records = records(signature, self.source.function.__globals__)
         # A caller is compiled against this alone, so it outlasts changes to the body.
         self.symbol = f"{self.name}.{_digest(signature, _described(tuple(self.records.values())))}"
-        self.key = _digest(self.symbol, str(brief), self.source.digest)
+        self.key = f"{self.name}-{_digest(self.symbol, str(brief), self.source.digest)}"
 
     def become(self, implementation: Callable[..., Any]) -> None:
         self.__setstate__((implementation, (), {}, self.__dict__))  # type: ignore[attr-defined]

@@ -4,7 +4,7 @@ import hashlib
 import os
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from pathlib import Path
@@ -16,10 +16,9 @@ lazy import platformdirs
 
 import cvcf
 from cvcf._numeric.compiler import machine
-from cvcf._numeric.compiler.kernels import Kernel
 
 FOLDER = "_compiled"
-_GENERATORS = ("translation.py", "entry.py", "generation.py", "machine.py")
+_GENERATORS = ("translation.py", "shortcuts.py", "entry.py", "generation.py", "machine.py")
 _UNUSED_SECONDS = 30 * 24 * 3600
 _PATIENCE_SECONDS = 120
 
@@ -46,27 +45,39 @@ class Store:
         self.installed = Path(homes[0], FOLDER, self._edition) if homes else None
 
     @property
-    def personal(self) -> Path:
-        return Path(
-            os.environ.get("CVCF_CACHE") or platformdirs.user_cache_path("cvcf") / "kernels", self._edition
-        )
+    def personal(self) -> Path | None:
+        if chosen := os.environ.get("CVCF_CACHE"):
+            return Path(chosen, self._edition).expanduser().absolute()
+        with suppress(RuntimeError):
+            if (usual := platformdirs.user_cache_path("cvcf", appauthor=False)).is_absolute():
+                return usual / "kernels" / self._edition
+        return None  # A user without a home. Never run code from the working directory.
 
-    def read(self, kernel: Kernel) -> bytes | None:
-        return self.read_installed(kernel) or self._read(self.personal, kernel)
+    def read(self, key: str) -> bytes | None:
+        return self.read_from(self.installed, key) or self.read_from(self.personal, key)
 
-    def read_installed(self, kernel: Kernel) -> bytes | None:
-        return self._read(self.installed, kernel) if self.installed else None
+    def read_from(self, folder: Path | None, key: str) -> bytes | None:
+        if folder:
+            with suppress(OSError):
+                content = (folder / f"{key}.kernel").read_bytes()
+                seal, build = content[:32], content[32:]
+                return build if seal == self._seal(key, build) else None
+        return None
 
-    def write(self, kernel: Kernel, build: bytes) -> None:
+    def write(self, key: str, build: bytes) -> None:
         """Wherever it can. A full disk only costs the next process a compilation."""
         for folder in self.writable():
+            draft = folder / f"{key}.kernel.{os.urandom(8).hex()}"
             with suppress(OSError):
-                self._write(folder, kernel, build)
+                try:
+                    draft.write_bytes(self._seal(key, build) + build)
+                    draft.replace(folder / f"{key}.kernel")
+                finally:
+                    draft.unlink(missing_ok=True)
 
     def writable(self) -> list[Path]:
-        folders = [self.personal]
-        if self.installed and not getattr(sys, "frozen", False):  # A bundle may be temporary, or signed.
-            folders.insert(0, self.installed)
+        is_bundled = getattr(sys, "frozen", False)  # A bundle may be temporary, or signed.
+        folders = list(filter(None, [None if is_bundled else self.installed, self.personal]))
         for folder in folders:
             with suppress(OSError):
                 folder.mkdir(parents=True, exist_ok=True)
@@ -81,34 +92,18 @@ class Store:
                     held.enter_context(filelock.FileLock(folder / "lock", timeout=_PATIENCE_SECONDS))
             yield
 
-    def prune(self) -> None:
-        """Remove what has not been read for a month from the user's folder."""
-        for file in self.personal.parent.glob("*/*.kernel*"):
-            with suppress(OSError):
+    def prune(self, current: Container[str]) -> None:
+        """Remove the package's outdated kernels, and the user's that nobody has read for a month."""
+        with suppress(OSError):
+            for file in self.installed.glob("*.kernel") if self.installed else ():
+                if file.stem not in current:
+                    file.unlink(missing_ok=True)
+        with suppress(OSError):
+            for file in self.personal.parent.glob("*/*.kernel") if self.personal else ():
                 status = file.stat()
                 if max(status.st_atime, status.st_mtime) < time.time() - _UNUSED_SECONDS:
-                    file.unlink()
+                    file.unlink(missing_ok=True)
 
-    def _read(self, folder: Path, kernel: Kernel) -> bytes | None:
-        try:
-            content = (folder / f"{kernel.name}-{kernel.key}.kernel").read_bytes()
-        except OSError:
-            return None
-        seal, build = content[:32], content[32:]
-        return build if seal == self._seal(kernel, build) else None
-
-    def _write(self, folder: Path, kernel: Kernel, build: bytes) -> None:
-        file = folder / f"{kernel.name}-{kernel.key}.kernel"
-        draft = file.with_name(f"{file.name}.{os.urandom(8).hex()}")
-        try:
-            draft.write_bytes(self._seal(kernel, build) + build)
-            draft.replace(file)
-        finally:
-            draft.unlink(missing_ok=True)
-        if folder == self.installed:
-            for outdated in set(folder.glob(f"{kernel.name}-*.kernel")) - {file}:
-                outdated.unlink(missing_ok=True)
-
-    def _seal(self, kernel: Kernel, build: bytes) -> bytes:
+    def _seal(self, key: str, build: bytes) -> bytes:
         """Fails for a damaged file, and for a sound one that belongs elsewhere."""
-        return hashlib.sha256(f"{self._edition}{kernel.key}".encode() + build).digest()
+        return hashlib.sha256(f"{self._edition}{key}".encode() + build).digest()

@@ -13,7 +13,7 @@ from cvcf._numeric.compiler import machine
 from cvcf._numeric.compiler.kernels import Kernel
 from cvcf._numeric.compiler.store import Store
 lazy from cvcf._numeric.compiler.generation import generate
-lazy from cvcf._numeric.compiler.workers import compile_missing
+lazy from cvcf._numeric.compiler.workers import build_all
 
 _lock = threading.RLock()
 _deferred: list[Kernel] | None = None
@@ -62,7 +62,9 @@ def _stores(package: str) -> tuple[Store, Store]:
 
 def _stored(kernel: Kernel) -> bytes | None:
     own, portable = _stores(kernel.package)
-    return _fresh.get(kernel.key) or own.read(kernel) or portable.read_installed(kernel)
+    return (
+        _fresh.get(kernel.key) or own.read(kernel.key) or portable.read_from(portable.installed, kernel.key)
+    )
 
 
 def _compiled(kernel: Kernel) -> bytes:
@@ -73,13 +75,13 @@ def _compiled(kernel: Kernel) -> bytes:
             if not _stored(kernel):
                 _compile_all(kernel.package)
     if not (build := _stored(kernel)):  # No worker could. If the kernel is at fault, this says how.
-        store.write(kernel, build := generate(kernel, machine.host()))
+        store.write(kernel.key, build := generate(kernel, machine.host()))
     return build
 
 
 @cache
 def _compile_all(package: str) -> None:
-    _fresh.update(compile_missing(package))
+    _fresh.update(build_all(package, machine.host()))
 
 
 @cache

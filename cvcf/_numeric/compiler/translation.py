@@ -1,58 +1,30 @@
 """Numba as a front end: from a kernel's Python to LLVM's language, not yet optimised."""
 
 import inspect
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import cache
 from types import CellType, FunctionType, ModuleType
 from typing import Any
 
 import numba
 import numba.extending
-from numba.core import cgutils, codegen
-from numba.core.compiler_lock import global_compiler_lock
-from numba.core.registry import cpu_target
+from numba.core import cgutils
 
 from cvcf._numeric.compiler.kernels import Inlined, Intrinsic, Kernel, Members, Source, fields
+from cvcf._numeric.compiler.shortcuts import shortcuts
 
 _OPTIONS: dict[str, Any] = {
     "fastmath": {"reassoc", "contract", "arcp", "nsz"},
     "error_model": "numpy",
+    "forceinline": True,  # Kernels too, or Numba would compile its built-in functions once for each setting.
     "no_cpython_wrapper": True,
     "no_cfunc_wrapper": True,
 }
 
 
-class _Draft(codegen.JITCodeLibrary):
-    """Numba optimises each function and makes machine code of it, and does both again in every caller."""
-
-    def _optimize_functions(self, module: Any) -> None:
-        module.data_layout = self._codegen._data_layout
-
-    def _optimize_final_module(self) -> None:
-        pass
-
-    def _finalize_final_module(self) -> None:
-        self._finalized = True
-
-
-@contextmanager
-def _drafting() -> Iterator[None]:
-    """Under Numba's lock, so that a program's own use of Numba sees no change."""
-    with global_compiler_lock:
-        cpu_target.target_context.refresh()
-        generator = cpu_target.target_context.codegen()
-        generator._library_class, generator.set_env = _Draft, lambda *_: None
-        try:
-            yield
-        finally:
-            del generator._library_class, generator.set_env
-
-
 def translate(kernel: Kernel) -> Any:
     """Numba's ``CompileResult``."""
     dispatcher: Any = numba.njit(**_OPTIONS)(_rebound(kernel.source))
-    with _drafting():
+    with shortcuts():
         dispatcher.compile(_parsed(kernel.signature, kernel.records))
     (result,) = dispatcher.overloads.values()
     return result
@@ -89,7 +61,7 @@ def _callable(callee: Kernel | Source) -> Any:
         return numba.extending.intrinsic(_external(callee))
     if isinstance(callee, Intrinsic):
         return numba.extending.intrinsic(callee.function)
-    return numba.njit(forceinline=True, **_OPTIONS)(_rebound(callee))
+    return numba.njit(**_OPTIONS)(_rebound(callee))
 
 
 def _external(kernel: Kernel) -> Any:

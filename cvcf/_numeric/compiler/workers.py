@@ -4,6 +4,7 @@
 """
 
 import gc
+import importlib
 import os
 import pickle
 import subprocess
@@ -25,21 +26,39 @@ _START = (
 )
 
 
-def compile_missing(package: str, processor: machine.Processor | None = None) -> dict[str, bytes | None]:
-    """Compile and store what the package's own folder lacks. By key, with None for a kernel that failed."""
-    processor = processor or machine.host()
+def warm_up(package: str, *, portable: bool = False) -> list[Path]:
+    """The files of all the package's kernels, inside the package if that is writable."""
+    importlib.import_module(package)
+    processor = machine.portable() if portable else machine.host()
+    store = Store(package, processor)
+    with store.turn():
+        builds = build_all(package, processor)
+    if not builds:
+        raise ChildProcessError(f"Could not run the compiler with {sys.executable}.")
+    if failed := [key.rpartition("-")[0] for key, build in builds.items() if not build]:
+        raise ChildProcessError(f"Could not compile {', '.join(failed)}. Import the module to see why.")
+    for folder in filter(None, [store.installed, None if portable else store.personal]):
+        if all(store.read_from(folder, key) for key in builds):
+            return [folder / f"{key}.kernel" for key in builds]
+    remedy = "Run this as the owner of the install" + ("." if portable else ", or set CVCF_CACHE.")
+    raise OSError(f"Could not write to {store.installed}. {remedy}")
+
+
+def build_all(package: str, processor: machine.Processor) -> dict[str, bytes | None]:
+    """Each kernel's build by its key, compiled if no folder has it, and stored. None if it failed."""
     is_python = Path(sys.executable or "").name.lower().startswith("python")
     if getattr(sys, "frozen", False) or not is_python or not Store(package, processor).installed:
         return {}
-    builds: dict[str, Any] = {}
+    job = [str(place) for place in sys.path], package, tuple(processor)
+    builds: dict[str, bytes | None] = {}
+    claims: dict[str, object] = {}
     count = min(os.process_cpu_count() or 1, _MOST)
     with ThreadPoolExecutor(count) as threads:
-        for _ in range(count):
-            threads.submit(_direct, (sys.path, package, processor), builds)
+        list(threads.map(lambda _: _direct(job, claims, builds), range(count)))
     return builds
 
 
-def _direct(job: tuple[Any, ...], builds: dict[str, Any]) -> None:
+def _direct(job: tuple[Any, ...], claims: dict[str, object], builds: dict[str, bytes | None]) -> None:
     """Start a worker, and grant it each kernel that it asks for and that no other has."""
     command = [sys.executable, "-P", *["-O"] * sys.flags.optimize, "-c", _START]
     settings = {name: value for name, value in os.environ.items() if not name.startswith("NUMBA_")}
@@ -55,32 +74,30 @@ def _direct(job: tuple[Any, ...], builds: dict[str, Any]) -> None:
         ) as worker,
     ):
         assert worker.stdin and worker.stdout
-        _send(worker.stdin, ([str(place) for place in job[0]], *job[1:]))
+        _send(worker.stdin, job)
         while True:
-            key, claim = pickle.load(worker.stdout), object()
-            granted = builds.setdefault(key, claim) is claim
+            key = pickle.load(worker.stdout)
+            _send(worker.stdin, granted := claims.setdefault(key, worker) is worker)
             if granted:
-                builds[key] = None
-            _send(worker.stdin, granted)
-            if granted:
+                builds[key] = None  # Should the worker die.
                 builds[key] = pickle.load(worker.stdout)
 
 
-def serve(package: str, processor: machine.Processor) -> None:
+def serve(package: str, processor: tuple[str, str]) -> None:
     gc.disable()
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
-    store = Store(package, processor)
-    missing = [kernel for kernel in survey(package) if not store.read_installed(kernel)]
-    for kernel in sorted(missing, key=lambda kernel: -kernel.source.size):  # So that all end together.
-        _send(replies, kernel.key)
+    kernels = {kernel.key: kernel for kernel in survey(package)}
+    target = machine.Processor(*processor)
+    store = Store(package, target)
+    for key in sorted(kernels, key=lambda key: -kernels[key].source.size):  # So that all end together.
+        _send(replies, key)
         if pickle.load(sys.stdin.buffer):
-            build = None
-            with suppress(Exception):  # Whoever needs the kernel compiles it again, and sees why.
-                build = store.read(kernel) or generate(kernel, processor)
-                store.write(kernel, build)
+            if not (build := store.read_from(store.installed, key)):
+                with suppress(Exception):  # Whoever needs the kernel compiles it again, and sees why.
+                    store.write(key, build := store.read(key) or generate(kernels[key], target))
             _send(replies, build)
-    store.prune()
+    store.prune(kernels)
     os._exit(0)  # Freeing the compiler's objects one by one takes a second.
 
 
