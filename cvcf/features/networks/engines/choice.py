@@ -36,7 +36,7 @@ def preferred_library() -> str:
 
 
 def fastest(network: Network, library: str, device: str = "cpu", *, allow_integers: bool = False) -> Engine:
-    """An engine of `library` where that can run the network on the device, and plain torch elsewhere."""
+    """The quickest engine of `library`. What ncnn cannot run goes to torch."""
     allow_integers = allow_integers and can_quantise(network)
     if library == "ncnn" and device == "cpu" and _is_plain(network):
         exact = ncnn.FloatEngine(network)
