@@ -7,12 +7,12 @@ import argparse
 import sys
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 
 from cvcf.evaluation import Sequence, TrackerSpec, evaluate, load_dataset
-from cvcf.evaluation.running.protocols import Protocol
+from cvcf.evaluation.running.protocols import PROTOCOLS, Protocol
 from cvcf.evaluation.scoring.summary import Scores
 from cvcf.features.hog import Hog
 from cvcf.features.intensity import Intensity
@@ -155,7 +155,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("dataset", type=Path, help="a folder of annotated video")
     parser.add_argument("--sequence", action="append", default=[], help="a name, folder or wildcard")
     parser.add_argument("--frames", type=int, metavar="N", help="only the first N frames of each target")
-    parser.add_argument("--protocol", choices=get_args(Protocol), default="ope", help="vot gives ranks")
+    parser.add_argument("--protocol", choices=PROTOCOLS, default="ope", help="vot gives ranks")
     parser.add_argument("--output", type=Path, help="keep the report and plots, and resume from there")
     parser.add_argument("--jobs", type=int, metavar="N", help="processes; by default, this one")
     arguments = parser.parse_args()

@@ -1,6 +1,7 @@
 """`cvcf eval`: run and score trackers on a benchmark."""
 
 import re
+import sys
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated, Any, cast
@@ -30,10 +31,15 @@ def evaluate(
     tracker: Annotated[
         list[str] | None,
         typer.Option(
-            metavar=TRACKER_SYNTAX, help="Such as fast or cv2.KCF:detect_thresh=0. Repeat for more."
+            metavar=TRACKER_SYNTAX,
+            help="Such as fast, cv2.KCF:detect_thresh=0 or my_module.MyTracker. Repeat for more.",
         ),
     ] = None,
     settings: SettingsOption = None,
+    sweep: Annotated[
+        list[str] | None,
+        typer.Option(metavar="KEY=V1,V2,...", help="Run and plot a setting's values. Repeat for a grid."),
+    ] = None,
     results: Annotated[
         list[str] | None,
         typer.Option(metavar="[LABEL=]DIR", help="Finished trajectories to score. Repeat for more."),
@@ -74,6 +80,7 @@ def evaluate(
             output=output,
             protocol=cast("Protocol", protocol[0].lower()) if protocol else None,
             sequences=(sequence or []) + (read_names(sequence_list) if sequence_list else []),
+            sweep=parse_sweeps(sweep or []),
             jobs=None if cluster else jobs or usable_cores(),
             executor=cluster,
             resume=resume,
@@ -93,7 +100,22 @@ def parse_tracker(text: str, models: Path | None, shared: dict[str, Any] | None 
     # A comma separates settings only before a key, so that values may be tuples.
     own = parse_settings(re.split(rf",(?=\s*{KEY}\s*=)", match["settings"]) if match["settings"] else ())
     label = match["label"] or TrackerSpec(match["name"].strip(), own).label
-    return TrackerSpec(match["name"].strip(), (shared or {}) | own, label.strip(), models)
+    spec = TrackerSpec(match["name"].strip(), (shared or {}) | own, label.strip(), models)
+    if not spec.is_built_in and str(Path.cwd()) not in sys.path:
+        sys.path.insert(0, str(Path.cwd()))  # As `python -m` does. Worker processes inherit it.
+    return spec
+
+
+def parse_sweeps(texts: list[str]) -> dict[str, list[Any]]:
+    """The values of each `--sweep`. A comma inside brackets belongs to its value."""
+    sweeps: dict[str, list[Any]] = {}
+    for text in texts:
+        key, _, listed = (part.strip() for part in text.partition("="))
+        values = re.findall(r"(?:[(\[][^)\]]*[)\]]+|[^,])+", listed)
+        if not (values and re.fullmatch(KEY, key)) or key in sweeps:
+            raise ValueError(f"--sweep takes KEY=V1,V2,... once for each key, got {text!r}")
+        sweeps[key] = [parse_settings([f"{key}={value}"])[key] for value in values]
+    return sweeps
 
 
 def _parse_results(text: str) -> Published:
@@ -105,7 +127,7 @@ def _parse_results(text: str) -> Published:
 
 def _print_table(result: Evaluation) -> None:
     summary, protocol = result.summary, result.protocol
-    columns = {key: presentation.COLUMNS[key] for key in presentation.table_keys(protocol)}
+    columns = {key: presentation.COLUMNS[key] for key in presentation.table_keys(summary, protocol)}
     table = Table("Tracker", *(Column(own.heading, justify="right") for own in columns.values()), box=None)
     for label in presentation.best_first(summary, protocol):
         cells = (column.show(summary[label][key]) for key, column in columns.items())

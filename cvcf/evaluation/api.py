@@ -7,14 +7,16 @@ from concurrent.futures import Executor
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 from cvcf.evaluation.datasets import choose, find_sequences, read_sequence
 from cvcf.evaluation.formats.files import file_name, write_whole
-from cvcf.evaluation.formats.published import read_published, tracker_folders
+from cvcf.evaluation.formats.published import read_published
+from cvcf.evaluation.formats.result_folders import tracker_folders
 from cvcf.evaluation.running.executors import local_processes
-from cvcf.evaluation.running.protocols import Protocol
+from cvcf.evaluation.running.protocols import PROTOCOLS, Protocol
 from cvcf.evaluation.running.runner import run_trackers
+from cvcf.evaluation.running.sweeps import swept
 from cvcf.evaluation.running.trackers import TrackerSpec
 from cvcf.evaluation.scoring.summary import Scores, score
 from cvcf.evaluation.sequence import Sequence
@@ -24,7 +26,10 @@ lazy from cvcf.evaluation.report.page import write_report
 
 @dataclass(frozen=True)
 class Evaluation:
+    """What `evaluate` returns."""
+
     protocol: Protocol
+    """The one that was run."""
     summary: dict[str, Scores]
     """What `summary.json` holds: each tracker's figures by label."""
     trajectories: dict[str, dict[str, list[Trajectory]]]
@@ -32,15 +37,18 @@ class Evaluation:
 
     @property
     def failed(self) -> bool:
+        """Whether any sequence could not be read, run or scored."""
         return any(scores["failed"] for scores in self.summary.values())
 
 
 @dataclass(frozen=True)
 class Published:
-    """A folder of finished trajectories to score. Without a label it may hold a folder for each tracker."""
+    """Finished trajectories to score."""
 
     folder: str | Path
+    """One tracker's files or, without a label, a folder for each tracker."""
     label: str = ""
+    """The tracker's name in tables. By default its folder's."""
 
 
 def evaluate(
@@ -50,6 +58,7 @@ def evaluate(
     output: str | Path | None = None,
     protocol: Protocol | None = None,
     sequences: Iterable[str] = (),
+    sweep: Mapping[str, Iterable[Any]] | None = None,
     jobs: int | None = None,
     executor: Executor | None = None,
     resume: bool = True,
@@ -61,16 +70,19 @@ def evaluate(
     `init` and `update`, a class or function that makes one, or `Published` trajectories.
     `sequences` are patterns, as for `load_dataset`. The protocol is by default "alov" on ALOV300++ and
     "ope" elsewhere. Sequences run on `executor`, or in `jobs` new processes, or else in this thread.
+    `sweep` gives settings' values by name; each tracker runs with every combination.
     `output` gets the trajectories, `summary.json` and `report.html`, and lets a later call resume.
     """
-    if protocol not in (None, *get_args(Protocol)):
-        raise ValueError(f"unknown protocol {protocol!r}; choose from {', '.join(get_args(Protocol))}")
+    if protocol not in (None, *PROTOCOLS):
+        raise ValueError(f"unknown protocol {protocol!r}; choose from {', '.join(PROTOCOLS)}")
     if jobs is not None and executor is not None:
         raise ValueError("give jobs or an executor, not both")
     entries = _entries(trackers)
     readable, unreadable = _read(dataset, sequences)
     protocol = protocol or ("alov" if all(sequence.layout == "alov" for sequence in readable) else "ope")
     specs = [entry for entry in entries if isinstance(entry, TrackerSpec)]
+    variants = list(swept(specs, sweep)) if sweep else []
+    specs = [spec for spec, _ in variants] or specs
     folders = [
         (label, folder)
         for entry in entries
@@ -94,13 +106,15 @@ def evaluate(
     summary = score(readable, outcomes, protocol)
     for spec in specs:
         summary[spec.label]["settings"] = {key: repr(value) for key, value in spec.settings.items()}
-    if output is not None:
-        write_whole(output / "summary.json", json.dumps(summary, indent=1, allow_nan=False) + "\n")
-        write_report(output, summary, protocol)
+    for spec, place in variants:
+        summary[spec.label]["sweep"] = place
     trajectories = {
         label: {name: runs for name, runs in sorted(own.items()) if not isinstance(runs, str)}
         for label, own in outcomes.items()
     }
+    if output is not None:
+        write_whole(output / "summary.json", json.dumps(summary, indent=1, allow_nan=False) + "\n")
+        write_report(output, summary, protocol, readable, trajectories)
     return Evaluation(protocol, summary, trajectories)
 
 

@@ -9,10 +9,12 @@ def is_box(boxes: np.ndarray) -> np.ndarray:
 
 
 def corners(boxes: np.ndarray) -> np.ndarray:
+    """Boxes as polygons, clockwise from the top left."""
     return boxes[..., None, :2] + boxes[..., None, 2:] * np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
 
 
 def polygon_area(polygons: np.ndarray) -> np.ndarray:
+    """By the shoelace formula."""
     x, y = polygons[..., 0], polygons[..., 1]
     return np.abs((x * np.roll(y, 1, axis=-1) - y * np.roll(x, 1, axis=-1)).sum(axis=-1)) / 2
 
@@ -35,10 +37,10 @@ def box_overlap(boxes: np.ndarray, others: np.ndarray) -> np.ndarray:
     return np.minimum(overlap, 1)  # Rounding can lift equal boxes over the last threshold.
 
 
-def centre_error(boxes: np.ndarray, others: np.ndarray) -> np.ndarray:
-    """Distance between centres in pixels, row by row."""
+def centre_error(boxes: np.ndarray, others: np.ndarray, unit: np.ndarray | int = 1) -> np.ndarray:
+    """Distance between centres, row by row. `unit` is the length in pixels of 1 across and 1 down."""
     offset = boxes - others
-    return np.linalg.norm(offset[..., :2] + offset[..., 2:] / 2, axis=-1)
+    return np.linalg.norm((offset[..., :2] + offset[..., 2:] / 2) / unit, axis=-1)
 
 
 def polygon_overlap(box: np.ndarray, polygon: np.ndarray) -> float:

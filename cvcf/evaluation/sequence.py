@@ -12,7 +12,7 @@ import numpy as np
 from cvcf.evaluation.regions import is_box
 from cvcf.video import image_files, read_frames, read_image
 
-Layout = Literal["otb", "vot", "alov", "uav123", "tlp", "got10k", "lasot", "video"]
+type Layout = Literal["otb", "vot", "alov", "uav123", "tlp", "got10k", "lasot", "nfs", "video"]
 
 _ONE_BASED = ("otb", "alov", "uav123", "lasot")
 _UNBOUNDED = (1 << 16, 1 << 16)
@@ -25,17 +25,18 @@ def origin_of(layout: Layout) -> int:
 
 @dataclass(frozen=True, eq=False)
 class Sequence:
-    """Coordinates are 0-based whatever the files use. Arrays have one row a frame."""
+    """One annotated target. Coordinates are 0-based whatever the files use. Arrays have one row a frame."""
 
     name: str
     """Unique in its dataset: the path below the dataset's folder, such as `otb/Jogging.1`."""
     layout: Layout
+    """The benchmark whose file formats and scoring rules apply."""
     boxes: np.ndarray
     """(n, 4) as x, y, w, h; NaN where the target is absent or the frame has no label."""
     polygons: np.ndarray | None = None
     """(n, corners, 2) if the labels are polygons; `boxes` then holds upright boxes of equal area."""
     source: Path | None = None
-    """A video file or a folder of images; None if the dataset holds only labels."""
+    """A video file, a TIFF stack or a folder of images; None if the dataset holds only labels."""
     first_frame: int = 0
     """How many frames of the source come before this sequence."""
     skipped_labels: int = 0
@@ -43,21 +44,31 @@ class Sequence:
     reaches_end: bool = True
     """Whether the source must end with this sequence's last frame."""
     attributes: tuple[str, ...] = ()
+    """The benchmark's words for what makes the sequence hard, such as `fast motion`."""
     tags: dict[str, np.ndarray] = field(default_factory=dict)
     """Per-frame flags by name, such as `occlusion`."""
     practical: np.ndarray | None = None
     """VOT's per-frame threshold for a practical difference in overlap."""
+    unknown: np.ndarray | None = None
+    """The frames whose label is missing or void. In any other frame without a box the target is absent."""
 
     def __len__(self) -> int:
         return len(self.boxes)
 
     @property
     def short_name(self) -> str:
+        """The name without its folders."""
         return self.name.rpartition("/")[2]
 
     @property
     def labelled(self) -> np.ndarray:
+        """Which frames have a box."""
         return is_box(self.boxes)
+
+    @property
+    def absent(self) -> np.ndarray:
+        """Which frames are known not to show the target."""
+        return ~self.labelled if self.unknown is None else ~self.labelled & ~self.unknown
 
     @property
     def regions(self) -> np.ndarray:
@@ -74,17 +85,14 @@ class Sequence:
     @cached_property
     def frame_size(self) -> tuple[int, int]:
         """Width and height; without frames, a size that clips nothing on the right or below."""
-        if self.source is None:
-            return _UNBOUNDED
-        height, width = next(read_frames(self.source)).shape[:2]
-        return width, height
+        return _UNBOUNDED if self.source is None else frame_size(self.source)
 
     def frame(self, index: int) -> np.ndarray:
-        """One BGR frame. A video is decoded from its start: use `frames` to read many."""
+        """One frame. A video is decoded from its start: use `frames` to read many."""
         return next(self.frames(range(len(self))[index]))
 
     def frames(self, start: int = 0) -> Iterator[np.ndarray]:
-        """The BGR frames from `start` to the end, one at a time."""
+        """The frames from `start` to the end, one at a time: 8-bit BGR, or deeper ones as stored."""
         if self.source is None:
             raise ValueError(f"{self.name} has labels but no frames, so it can be scored but not run")
         paths = self.image_paths
@@ -107,5 +115,12 @@ class Sequence:
             raise count_mismatch(video, count - self.first_frame, len(self))
 
 
+def frame_size(source: Path) -> tuple[int, int]:
+    """The width and height of a source's first frame."""
+    height, width = next(read_frames(source)).shape[:2]
+    return width, height
+
+
 def count_mismatch(source: Path, frames: int, labels: int) -> ValueError:
+    """The error for a source and labels of different lengths."""
     return ValueError(f"{source} has {frames} frames but {labels} labels")

@@ -1,16 +1,21 @@
 import json
+import shutil
 import subprocess
 import sys
 
 import pytest
 
-from cvcf.cli.eval import parse_tracker
+from cvcf.cli.eval import parse_sweeps, parse_tracker
+from tests.evaluation import scenes
 from tests.evaluation.scenes import one_based, square_boxes, write_otb, write_rows
 
 
-def run(*arguments):
+def run(*arguments, cwd=None):
     return subprocess.run(
-        [sys.executable, "-m", "cvcf", "eval", *map(str, arguments)], capture_output=True, text=True
+        [sys.executable, "-P", "-m", "cvcf", "eval", *map(str, arguments)],
+        cwd=cwd,
+        capture_output=True,
+        text=True,
     )
 
 
@@ -32,6 +37,26 @@ def test_runs_and_published_trajectories_share_one_table(tmp_path):
     scores = json.loads((tmp_path / "out/summary.json").read_text())["[eager]"]
     assert scores["dp"] == 0.5
     assert scores["fps"] > 0
+
+
+def test_a_sweep_of_the_users_own_tracker(tmp_path):
+    write_otb(tmp_path / "a")
+    shutil.copy(scenes.__file__, tmp_path / "mine.py")
+    done = run("a", "--tracker", "mine.Spotter", "--sweep", "shift=15,0", "--output", "out", cwd=tmp_path)
+    assert done.returncode == 0, done.stderr
+    summary = json.loads((tmp_path / "out/summary.json").read_text())
+    ops = {label: scores["op"] for label, scores in summary.items()}
+    assert ops == pytest.approx({"mine.Spotter:shift=15": 1 / 12, "mine.Spotter:shift=0": 1})
+    assert "AUC % against shift" in (tmp_path / "out/plots/ope/sweep-shift-auc.svg").read_text()
+
+
+def test_a_swept_value_may_hold_commas():
+    assert parse_sweeps(["a.b=(1,2), (3,4)", "c=none,hog,.5"]) == {
+        "a.b": [(1, 2), (3, 4)],
+        "c": [None, "hog", 0.5],
+    }
+    with pytest.raises(ValueError, match="KEY=V1"):
+        parse_sweeps(["padding"])
 
 
 def test_a_folder_without_sequences_is_one_line_of_error(tmp_path):

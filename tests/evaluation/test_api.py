@@ -1,5 +1,4 @@
 import json
-import re
 import threading
 
 import cv2
@@ -118,18 +117,6 @@ def test_a_test_split_is_run_but_not_scored(tmp_path):
     assert len(result.trajectories["Spotter"]["GOT-10k_Test_000001"][0]) == 5
 
 
-def test_the_report_stands_alone_and_keeps_labels_as_text(tmp_path):
-    write_otb(tmp_path / "set/Fish")
-    label = "../<script>$\\frac$"
-    evaluate(tmp_path / "set", {label: Still, "_b": Spotter}, output=tmp_path / "out")
-    page = (tmp_path / "out/report.html").read_text()
-    assert "<script>" not in page
-    assert "&lt;script&gt;" in page
-    assert re.findall(r'(?:src|href)="(\w+)', page) == ["data"] * 4  # Overall, and for Fish's one attribute.
-    assert "_b [0.952]" in (tmp_path / "out/plots/ope/success.svg").read_text()
-    assert len(list((tmp_path / "out/results").iterdir())) == 2
-
-
 @pytest.mark.parametrize(
     ("trackers", "options", "message"),
     [
@@ -140,6 +127,8 @@ def test_the_report_stands_alone_and_keeps_labels_as_text(tmp_path):
         ("cv2.Nano", {}, "--models"),
         (object(), {}, "init and update"),
         (Still, {"protocol": "otb"}, "unknown protocol"),
+        ("tests.evaluation.scenes.Nobody", {}, "cannot import"),
+        (Still, {"sweep": {"shift": [1]}}, "unexpected keyword argument 'shift'"),
         (lambda: Still(), {"jobs": 2}, "cannot be sent"),
     ],
 )

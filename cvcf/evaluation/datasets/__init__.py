@@ -20,6 +20,7 @@ def load_dataset(path: str | Path, sequences: Iterable[str] = ()) -> list[Sequen
 
 
 def read_sequence(name: str, reader: Reader) -> Sequence:
+    """Call a reader, and refuse a sequence that no tracker could start on."""
     sequence = reader(name)
     if not sequence.labelled.any():
         raise ValueError(f"{name} has no label with an area")
@@ -36,8 +37,9 @@ def choose(names: Iterable[str], patterns: Iterable[str]) -> list[str]:
     wanted: set[str] = set()
     unwanted: set[str] = set()
     for pattern in [patterns] if isinstance(patterns, str) else patterns:
-        key = name_key(pattern.removeprefix("!").strip("/"))
-        matches = {name for name in names if _matches(name_key(name), key)}
+        key = pattern.removeprefix("!").strip("/").casefold()
+        matches = {name for name in names if _matches(name.casefold(), key)}
+        matches = matches or {name for name in names if _matches(name_key(name), name_key(key))}
         if not matches:
             raise ValueError(f"no sequence matches {pattern!r}; the names are like {', '.join(names[:3])}")
         (unwanted if pattern.startswith("!") else wanted).update(matches)

@@ -45,4 +45,4 @@ def read_alov(name: str, path: Path) -> Sequence:
         polygons[frame - first, : len(points)] = points
     boxes = upright_boxes(polygons)
     polygons[~is_box(boxes)] = np.nan
-    return Sequence(name, "alov", boxes, polygons, source=source, first_frame=first, reaches_end=False)
+    return Sequence(name, "alov", boxes, polygons, source, first, reaches_end=False, unknown=~is_box(boxes))

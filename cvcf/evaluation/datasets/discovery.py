@@ -6,16 +6,17 @@ from functools import partial
 from pathlib import Path
 
 from cvcf.evaluation.datasets.alov import counterpart, read_alov
-from cvcf.evaluation.datasets.folders import read_groundtruth_folder, read_video
-from cvcf.evaluation.datasets.otb import read_otb_labels, read_otb_or_tlp
-from cvcf.evaluation.datasets.sources import FRAME_FOLDERS, VIDEO_SUFFIXES, files_in
+from cvcf.evaluation.datasets.folders import read_groundtruth_folder
+from cvcf.evaluation.datasets.otb import read_otb_labels, read_otb_or_tlp, read_temple_color
+from cvcf.evaluation.datasets.sources import FRAME_FOLDERS, files_in, find_source, is_video, videos_in
 from cvcf.evaluation.datasets.uav123 import read_uav123, video_name
+from cvcf.evaluation.datasets.videos import is_nfs, read_labelled, read_nfs, targets_in
 from cvcf.evaluation.sequence import Sequence
 from cvcf.video import image_files
 
-Reader = partial[Sequence]
+type Reader = partial[Sequence]
 """Reads one sequence and gives it the name passed."""
-_Found = list[tuple[Path, Reader]]
+type _Found = list[tuple[Path, Reader]]
 
 _LABEL_SUFFIXES = (".txt", ".csv", ".tsv")
 _OTB_LABELS = re.compile(r"groundtruth_rect(\.\d+)?\.txt")
@@ -31,13 +32,13 @@ def find_sequences(root: Path) -> dict[str, Reader]:
     found = list(_walk(root, set())) if root.is_dir() else _of_file(root)
     if not found and (labels := counterpart(root, f"{root.name}.ann")):
         found = _of_file(labels)
-    found = found or _of_uav123_frames(root)
+    found = found or _of_uav123_frames(root) or (_of_file(root) if _holds_images(root) else [])
     # A toolkit's copy of the labels may lie beside the sequences themselves.
     found = [(place, reader) for place, reader in found if reader.func is not read_otb_labels] or found
     if all(reader.func is _unlabelled for _, reader in found):
         raise ValueError(
             f"{root} holds no sequence: expected groundtruth_rect.txt, groundtruth.txt, .ann files, "
-            "UAV123's anno and data_seq folders, or a video beside a label file of the same name"
+            "UAV123's anno and data_seq folders, or a video or image folder beside a label file"
         )
     base = found[0][0].parent
     while not all(base in place.parents for place, _ in found):
@@ -59,8 +60,9 @@ def _walk(folder: Path, visited: set[Path]) -> Iterator[tuple[Path, Reader]]:
         yield from own
         return
     else:
-        yield from _of_loose_files(folder, files)
-        children = list(files.values())
+        yield from (loose := _of_loose_files(folder, files))
+        taken = {reader.keywords.get("source") for _, reader in loose}
+        children = [path for path in files.values() if path not in taken]
     for child in filter(Path.is_dir, children):
         yield from _walk(child, visited | {folder.resolve()})
 
@@ -86,6 +88,19 @@ def _of_sequence_folder(folder: Path, files: dict[str, Path]) -> _Found:
             for target in sorted(targets, key=lambda target: (len(target), target))
         ]
     texts = [path for name, path in files.items() if name.endswith(".txt")]
+    for name, path in files.items():
+        if name.endswith("_gt.txt") and (span := files.get(name.removesuffix("gt.txt") + "frames.txt")):
+            return [(folder, partial(read_temple_color, path=path, span=span))]
+    if (mot := folder / "gt" / "gt.txt").is_file():
+        return _of_pair(folder, mot, find_source(folder))
+    if all(name in files and files[name].is_dir() for name in ("annotations", "sequences")):  # VisDrone
+        frames = files_in(files["sequences"])
+        return [
+            entry
+            for name, path in files_in(files["annotations"]).items()
+            if name.endswith(".txt")
+            for entry in _of_pair(folder / path.stem, path, frames.get(name.removesuffix(".txt")))
+        ]
     if folder.parent.name == "anno" and folder.name.startswith("UAV"):
         return [(path.with_suffix(""), partial(read_uav123, path=path)) for path in texts]
     if folder.name in _ATTRIBUTE_FOLDERS:
@@ -103,36 +118,54 @@ def _of_loose_files(folder: Path, files: dict[str, Path]) -> _Found:
         for name, path in files.items()
         if name.endswith(".ann")
     ]
-    videos = [path for path in files.values() if path.suffix.lower() in VIDEO_SUFFIXES]
-    texts = [path for name, path in files.items() if name.endswith(_LABEL_SUFFIXES)]
+    videos = videos_in(files)
+    texts = [path for name, path in files.items() if name.endswith(_LABEL_SUFFIXES) and path.is_file()]
     for video in videos:
         if labels := [text for text in texts if text.stem.casefold() == video.stem.casefold()]:
-            found += [(video.with_suffix(""), partial(read_video, path=path, video=video)) for path in labels]
+            found += [entry for path in labels for entry in _of_pair(video.with_suffix(""), path, video)]
         elif len(videos) == len(texts) == 1:
-            found.append((folder, partial(read_video, path=texts[0], video=video)))
+            found += _of_pair(folder, texts[0], video)
+    paired = {video.stem.casefold() for video in videos}
+    for text in texts:
+        images = files.get(text.stem.casefold())
+        if not images or images.name.casefold() in (*paired, *FRAME_FOLDERS) or not _holds_images(images):
+            continue
+        if not _of_sequence_folder(images, files_in(images)):
+            if folder.name in ("30", "240") and is_nfs(text):
+                place = folder.parent.parent / folder.name / images.name
+                found.append((place, partial(read_nfs, path=text, source=images)))
+            else:
+                found += _of_pair(images, text, images)
     for name in FRAME_FOLDERS:
-        if (
-            not found
-            and name in files
-            and files[name].is_dir()
-            and len(texts) == 1
-            and image_files(files[name])
-        ):
-            found.append((folder, partial(read_video, path=texts[0], video=files[name])))
+        if not found and len(texts) == 1 and name in files and _holds_images(files[name]):
+            found += _of_pair(folder, texts[0], files[name])
     has_frames = any(name in files for name in FRAME_FOLDERS[:2]) or any(v.stem == "video" for v in videos)
     # A sequence that lost its labels must not drop out of the dataset unnoticed.
     return found or ([(folder, partial(_unlabelled))] if has_frames else [])
 
 
+def _holds_images(path: Path) -> bool:
+    return path.is_dir() and bool(image_files(path))
+
+
+def _of_pair(place: Path, path: Path, source: Path | None) -> _Found:
+    """The sequence of a label file and its frames, or one for each id in the file."""
+    reader = partial(read_labelled, path=path, source=source)
+    targets = targets_in(path)
+    if len(targets) < 2:
+        return [(place, reader)]
+    return [(place.with_name(f"{place.name}.{own}"), partial(reader, target=own)) for own in targets]
+
+
 def _of_file(path: Path) -> _Found:
     """The sequences that a video or a label file belongs to."""
     files = files_in(path.parent)
-    if path.suffix.lower() in VIDEO_SUFFIXES:
+    if is_video(path):
         pair = {name: file for name, file in files.items() if file.stem.casefold() == path.stem.casefold()}
         if len(pair) > 1:
             return _of_loose_files(path.parent, pair)
     found = _of_sequence_folder(path.parent, files)
-    if found and path.suffix.lower() in VIDEO_SUFFIXES:
+    if found and is_video(path):
         return found
     found = found or _of_loose_files(path.parent, files)
     return [(place, reader) for place, reader in found if path in reader.keywords.values()]

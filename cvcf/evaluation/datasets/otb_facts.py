@@ -30,6 +30,8 @@ LABELLED_FRAMES = {
 SKIPPED_LABELS = {"tiger1": 5}
 """The benchmark starts these sequences after their first label."""
 
+TWO_TARGETS = ("human4", "jogging", "skating2")
+
 OTHER_NAMES = {"human4.2": "human4"}
 """What published results call a target that is alone in its folder."""
 
@@ -96,4 +98,5 @@ _SEQUENCES_WITH = {
 
 
 def attributes_of(video_name: str) -> tuple[str, ...]:
+    """Empty for a name that is not OTB's."""
     return tuple(ATTRIBUTES[code] for code, names in _SEQUENCES_WITH.items() if video_name in names.split())

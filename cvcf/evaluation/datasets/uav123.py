@@ -28,6 +28,7 @@ _RANGE = r"'name'\s*,\s*'{}'.*?'startFrame'\s*,\s*(\d+)\s*,\s*'endFrame'\s*,\s*(
 
 
 def read_uav123(name: str, path: Path) -> Sequence:
+    """From one label file in `anno/SET/`."""
     boxes = read_labels(path, origin_of("uav123")).boxes
     source = _frames_folder(path)
     return Sequence(
@@ -41,6 +42,7 @@ def read_uav123(name: str, path: Path) -> Sequence:
 
 
 def video_name(sequence_name: str) -> str:
+    """The video that a sequence is cut from: `car1` for `car1_2`."""
     return re.sub(r"_\d+$", "", sequence_name)
 
 

@@ -15,19 +15,35 @@ from cvcf.evaluation.trajectory import State, Trajectory
 
 
 def protocol_folder(protocol: str) -> str:
+    """The folder of a protocol's trajectories. VOT's toolkit calls its experiment `baseline`."""
     return "baseline" if protocol == "vot" else protocol
 
 
 def export(folder: Path, label: str, protocol: Protocol, sequence: Sequence, runs: list[Trajectory]) -> None:
-    for path, content in _files(folder / sequence.name, label, protocol, sequence, runs):
+    """Write a sequence's runs and, beside each text file, the scores and losses that it cannot hold."""
+    files = dict(_files(folder / sequence.name, label, protocol, sequence, runs))
+    texts = [path for path in files if path.suffix == ".txt"]
+    for path, run in zip(texts, runs, strict=False):
+        if run.scores is not None and not np.isnan(run.scores).all():
+            files[value_path(path, "confidence")] = _lines(run.scores[:, None])
+        if State.LOST in run.states:
+            files[value_path(path, "lost")] = _lines((run.states == State.LOST)[:, None] * 1)
+    for path, content in files.items():
         write_whole(path, content)
 
 
+def value_path(trajectory: Path, name: str) -> Path:
+    """Where VOT's toolkit keeps one more value for each frame of a trajectory."""
+    return trajectory.with_name(f"{trajectory.stem}_{name}.value")
+
+
 def remove_exported(folder: Path, label: str, sequence: Sequence) -> None:
+    """Delete what `export` wrote for a sequence."""
     place = folder / sequence.name
-    own = re.compile(re.escape(place.name) + r"_(\d{3}\.txt|\d{3}_time\.value|time\.txt)")
+    own = re.compile(re.escape(place.name) + r"_(\d{3}\.txt|\d{3}_\w+\.value|time\.txt)")
     numbered = [path for path in place.glob("*") if own.fullmatch(path.name)]
-    for path in (_text_path(place), _mat_path(place, label), *numbered):
+    values = [value_path(_text_path(place), name) for name in ("confidence", "lost")]
+    for path in (_text_path(place), _mat_path(place, label), *numbered, *values):
         path.unlink(missing_ok=True)
 
 

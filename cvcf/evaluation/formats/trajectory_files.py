@@ -6,15 +6,17 @@ from pathlib import Path
 import numpy as np
 lazy from scipy.io import loadmat
 
-from cvcf.evaluation.formats.labels import column_names, parse_labels, read_label_table
-from cvcf.evaluation.formats.tables import Table, read_values
-from cvcf.evaluation.regions import is_box
+from cvcf.evaluation.formats.export import value_path
+from cvcf.evaluation.formats.labels import Labels, parse_labels, read_label_table
+from cvcf.evaluation.formats.tables import Table, read_lines, read_values
+from cvcf.evaluation.regions import box_overlap, is_box
 from cvcf.evaluation.running.protocols import Protocol
 from cvcf.evaluation.sequence import Sequence, origin_of
 from cvcf.evaluation.trajectory import State, Trajectory
 
 
 def read_mat(path: Path, sequence: Sequence) -> list[Trajectory]:
+    """The runs in one of the OTB toolkit's files."""
     try:
         results = loadmat(path, simplify_cells=True, variable_names=["results"])["results"]
         structs = [results] if isinstance(results, dict) else list(results)
@@ -32,31 +34,79 @@ def read_mat(path: Path, sequence: Sequence) -> list[Trajectory]:
 
 
 def read_text(path: Path, sequence: Sequence, protocol: Protocol) -> Trajectory:
+    """One run, from any form of label file, ALOV's or VOT's trajectories, or the CSV of `cvcf track`."""
     table = read_label_table(path)
     if not table.header and len(table.rows[0]) == 5 and (protocol == "alov" or sequence.layout == "alov"):
-        return _read_alov(table, sequence)
-    written_by_track = "found" in (column_names(table) or ())  # `cvcf track` counts from 0 on any dataset.
-    boxes, polygons = parse_labels(table, 0 if written_by_track else origin_of(sequence.layout))
-    seconds = _read_seconds(path, len(boxes))
-    codes = np.array([_code(row) for row in table.rows], np.int8)
+        return with_values(_read_alov(table, sequence), path)
+    written_by_track = {"frame", "target", "found"} <= {*table.header}  # It counts from 0 on any dataset.
+    origin = 0 if written_by_track else origin_of(sequence.layout)
+    labels = parse_labels(table, origin, (lambda: sequence.frame_size) if sequence.source else None)
     if protocol == "vot":
+        codes = np.array([_code(row) for row in table.rows], np.int8)
         if State.STARTED not in codes:
             raise ValueError(f"{path} has no line `1` for a start, so it is not from VOT's protocol")
-        return Trajectory(boxes, codes, seconds, polygons)
-    if State.FAILED in codes:
+        run = Trajectory(labels.boxes, codes, _read_seconds(path, len(codes)), labels.polygons)
+        return with_values(run, path)
+    if State.FAILED in map(_code, table.rows):
         raise ValueError(f"{path} has restarts after failures: score it with the protocol vot")
-    return _one_pass(boxes, seconds)
+    labels = _own_target(labels, sequence)
+    if written_by_track:
+        labels = _own_frames(labels, sequence)
+    run = _one_pass(labels.boxes, _read_seconds(path, len(labels.boxes)))
+    return with_values(replace(run, scores=labels.columns.get("score")), path)
 
 
-def later_part(run: Trajectory, start: int) -> Trajectory:
-    polygons = None if run.polygons is None else run.polygons[start:]
-    return replace(
-        run,
-        boxes=run.boxes[start:],
-        states=run.states[start:],
-        seconds=run.seconds[start:],
-        polygons=polygons,
-    )
+def with_values(run: Trajectory, path: Path) -> Trajectory:
+    """The run with the scores and losses that lie beside its text file, if any."""
+    if (lost := _read_per_frame(value_path(path, "lost"), len(run))) is not None:
+        run.states[(lost == 1) & (run.states == State.FOUND)] = State.LOST
+    scores = _read_per_frame(value_path(path, "confidence"), len(run))
+    return run if scores is None else replace(run, scores=scores)
+
+
+def part(run: Trajectory, span: slice) -> Trajectory:
+    """Some of a run's frames."""
+    return replace(run, **{name: rows[span] for name, rows in vars(run).items() if rows is not None})
+
+
+def _own_target(labels: Labels, sequence: Sequence) -> Labels:
+    """Of several targets in one file, the one that starts on the sequence's first label."""
+    if len(labels.targets) < 2:
+        return labels.of_target(None).by_frame()
+    first = int(sequence.labelled.argmax())
+    targets = [labels.of_target(target).by_frame() for target in labels.targets]
+    overlaps = [box_overlap(own.boxes[is_box(own.boxes)][:1], sequence.boxes[[first]])[0] for own in targets]
+    if max(overlaps) < 0.5:
+        raise ValueError(f"none of the {len(targets)} targets in {labels.path} starts on the first label")
+    return targets[np.argmax(overlaps)]
+
+
+def _own_frames(labels: Labels, sequence: Sequence) -> Labels:
+    """`cvcf track` numbers the frames of the whole source, and may have covered more or less of it."""
+    frames = labels.columns["frame"]
+    start = sequence.first_frame + int(sequence.labelled.argmax())
+    stop = sequence.first_frame + len(sequence)
+    if frames[0] == 0 and len(frames) == len(sequence):  # It ran on a copy of just these frames.
+        return labels
+    wanted = (frames >= start) & (frames < stop) & ~labels.unknown
+    if wanted.sum() != stop - start:
+        raise ValueError(
+            f"{labels.path} has only {wanted.sum()} of the frames {start} to {stop - 1} of {sequence.name}"
+        )
+    return labels.rows(wanted)
+
+
+def _read_per_frame(path: Path, count: int) -> np.ndarray | None:
+    """VOT's toolkit leaves a line empty where a frame has no value."""
+    if not path.is_file():
+        return None
+    try:
+        values = np.array([float(line.strip() or "nan") for line in read_lines(path)])
+    except ValueError as error:
+        raise ValueError(f"{path} is damaged: {error}") from None
+    if len(values) > count:
+        raise ValueError(f"{path} has {len(values)} values for {count} boxes")
+    return np.pad(values, (0, count - len(values)), constant_values=np.nan)
 
 
 def _code(row: list[float]) -> float:

@@ -1,16 +1,23 @@
 """The papers' plots, as Matplotlib figures. No global Matplotlib state is touched."""
 
+from contextlib import suppress
 from itertools import product
 
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
+from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from matplotlib.ticker import FormatStrFormatter, LogLocator, NullFormatter
 
 _COLOURS = colormaps["tab10"](range(10))
 _DASHES = ("-", "--", ":", "-.")
 _MARKERS = "osD^vP*X"
+
+
+def colour_of(index: int) -> str:
+    """The colour of the tracker at this place in the summary, as `#rrggbb`."""
+    return to_hex(_COLOURS[index % 10])
 
 
 def curve_plot(
@@ -59,6 +66,19 @@ def point_plot(
         axes.plot(*point, marker, color=colour, markersize=9, alpha=0.8, clip_on=False)
     axes.set(xlim=limits, ylim=limits)
     _legend(axes, list(points))
+    return figure
+
+
+def sweep_plot(setting: str, figure_name: str, lines: dict[str, dict[str, float]]) -> Figure:
+    """A figure against a setting's values. They are evenly spaced, numbers in their order."""
+    figure, axes = _new(f"{figure_name} against {setting}", setting, figure_name)
+    values = list(next(iter(lines.values())))
+    with suppress(ValueError):
+        values = sorted(values, key=float)
+    for index, line in enumerate(lines.values()):
+        axes.plot([line[value] for value in values], f"o{_DASHES[index // 10 % 4]}", color=colour_of(index))
+    axes.set_xticks(range(len(values)), values, parse_math=False)
+    _legend(axes, list(lines))
     return figure
 
 

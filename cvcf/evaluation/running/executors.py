@@ -103,4 +103,5 @@ def dask_cluster(address: str) -> Iterator[Executor]:
 
 
 def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """The number of cores that this process may run on."""
+    return os.process_cpu_count() or 1

@@ -6,6 +6,8 @@ from typing import Any
 import cv2
 import numpy as np
 
+from cvcf.video import to_bgr
+
 _MODEL_FILES = {
     "Vit": {"net": "*vittrack*.onnx"},
     "Nano": {"backbone": "*nanotrack*backbone*.onnx", "neckhead": "*nanotrack*head*.onnx"},
@@ -15,19 +17,26 @@ OPENCV_NAMES = tuple(f"cv2.{kind}" for kind in ("KCF", "CSRT", "MIL", *_MODEL_FI
 
 
 class OpenCVTracker:
-    """Wraps a `cv2.Tracker`, which accepts only whole pixels."""
+    """Wraps a `cv2.Tracker`, which accepts only whole pixels and 8-bit BGR."""
 
     def __init__(self, tracker: Any) -> None:
         self._tracker = tracker
 
     def init(self, frame: np.ndarray, box: tuple[float, ...]) -> None:
+        """Start on the rounded box."""
+        frame = to_bgr(frame)
         x, y, w, h = (round(value) for value in box)
         self._tracker.init(frame, (x, y, max(w, 1), max(h, 1)))
         if type(self._tracker).__name__ == "TrackerKCF" and type(self._tracker).__module__ == "cv2":
             self._tracker.update(frame)  # It trains in its first update, not in init.
 
     def update(self, frame: np.ndarray) -> Any:
-        return self._tracker.update(frame)
+        """OpenCV's `(found, box)`."""
+        return self._tracker.update(to_bgr(frame))
+
+    def getTrackingScore(self) -> float:
+        """-1 if the tracker, or this release of OpenCV, has none."""
+        return self._tracker.getTrackingScore() if hasattr(self._tracker, "getTrackingScore") else -1.0
 
 
 def model_settings(name: str, models: Path | None, given: dict[str, Any]) -> dict[str, str]:

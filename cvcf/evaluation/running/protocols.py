@@ -1,7 +1,7 @@
 """Where each benchmark starts a tracker, and when it starts it again."""
 
 from collections.abc import Callable
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 
@@ -11,7 +11,8 @@ from cvcf.evaluation.running.trackers import Tracker
 from cvcf.evaluation.sequence import Sequence
 from cvcf.evaluation.trajectory import Trajectory
 
-Protocol = Literal["ope", "tre", "sre", "vot", "alov"]
+type Protocol = Literal["ope", "tre", "sre", "vot", "alov"]
+PROTOCOLS = get_args(Protocol.__value__)
 
 _TRE_RUNS = 20
 _TRE_SHORTEST_RUN = 20
@@ -44,6 +45,7 @@ def starts(protocol: Protocol, sequence: Sequence) -> list[tuple[int, np.ndarray
 
 
 def one_pass(create: Callable[[], Tracker], sequence: Sequence, start: int, box: np.ndarray) -> Trajectory:
+    """Track from `box` in the frame `start` to the sequence's end."""
     recorder = Recorder(create, len(sequence) - start)
     frames = sequence.frames(start)
     recorder.start(next(frames), box)
@@ -79,10 +81,20 @@ def _repeat_with_restarts(create: Callable[[], Tracker], sequence: Sequence) -> 
 
 
 def _perturbed(box: np.ndarray, frame_size: tuple[int, int]) -> np.ndarray:
-    """SRE's twelve first boxes: four shifted, four with a corner pushed out, four scaled."""
-    low, high, step = box[:2], box[:2] + box[2:], box[2:] / 10
-    edges = [(low + step * way, high + step * way) for way in _SRE_SHIFTS]
-    edges += [(low + step * np.minimum(way, 0), high + step * np.maximum(way, 0)) for way in _SRE_CORNERS]
-    edges += [(low - box[2:] * (scale - 1) / 2, high + box[2:] * (scale - 1) / 2) for scale in _SRE_SCALES]
-    lows, highs = np.clip(edges, 0, frame_size).swapaxes(0, 1)
-    return np.concatenate([lows, highs - lows], axis=1)
+    """SRE's twelve first boxes: four shifted, four with a corner pushed out, four scaled.
+
+    They are in whole pixels, rounded as in OTB's toolkit: 1-based, and halves away from zero.
+    """
+
+    def rounded(values: np.ndarray) -> np.ndarray:
+        return np.trunc(values + np.copysign(0.5, values))
+
+    low, size = box[:2] + 1, box[2:]
+    boxes = [(low + np.ceil(0.1 * size) * way, size) for way in _SRE_SHIFTS]
+    for way in _SRE_CORNERS:
+        first = rounded(low + 0.1 * size * np.minimum(way, 0))
+        boxes.append((first, rounded(low + size - 1 + 0.1 * size * np.maximum(way, 0)) - first + 1))
+    boxes += [(low + size / 2 - scale * size / 2, scale * size) for scale in _SRE_SCALES]
+    lows, sizes = rounded(np.array(boxes)).swapaxes(0, 1)
+    lows = np.clip(lows, 1, frame_size) - 1
+    return np.hstack([lows, np.clip(sizes, 1, frame_size - lows)])

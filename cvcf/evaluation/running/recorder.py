@@ -17,11 +17,12 @@ class Recorder:
     def __init__(self, create: Callable[[], Tracker], length: int) -> None:
         self._create = create
         self._row = 0
-        self.trajectory = Trajectory(
-            np.full((length, 4), np.nan), np.full(length, State.SKIPPED, np.int8), np.full(length, np.nan)
-        )
+        self._scores = np.full(length, np.nan)
+        boxes, states = np.full((length, 4), np.nan), np.full(length, State.SKIPPED, np.int8)
+        self.trajectory = Trajectory(boxes, states, np.full(length, np.nan), scores=self._scores)
 
     def start(self, frame: np.ndarray, box: np.ndarray) -> None:
+        """Give the box to a new tracker."""
         self._tracker = self._create()  # Not every tracker survives a second init.
         began = perf_counter()
         self._tracker.init(frame, tuple(box.tolist()))
@@ -32,7 +33,8 @@ class Recorder:
         began = perf_counter()
         answer = self._tracker.update(frame)
         seconds = perf_counter() - began
-        box = _box_of(answer)
+        self._scores[self._row] = score_of(self._tracker)
+        box = box_of(answer)
         if box is None:
             return self._record(self.trajectory.boxes[self._row - 1], State.LOST, seconds)
         return self._record(box, State.FOUND, seconds)
@@ -43,6 +45,7 @@ class Recorder:
         self.trajectory.states[self._row - 1] = State.FAILED
 
     def skip(self) -> None:
+        """Leave a frame out."""
         self._row += 1
 
     def _record(self, box: np.ndarray, state: State, seconds: float) -> np.ndarray:
@@ -53,7 +56,14 @@ class Recorder:
         return box
 
 
-def _box_of(answer: Any) -> np.ndarray | None:
+def score_of(tracker: Tracker) -> float:
+    """The tracker's confidence in its last answer, or NaN if it gives none."""
+    score = tracker.getTrackingScore() if hasattr(tracker, "getTrackingScore") else None
+    return np.nan if score is None or score == -1 else float(score)  # -1 is OpenCV's "none".
+
+
+def box_of(answer: Any) -> np.ndarray | None:
+    """The box in what `update` returned, or None for a loss."""
     if answer is None:
         return None
     try:

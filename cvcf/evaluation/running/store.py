@@ -3,18 +3,20 @@
 import io
 import uuid
 import zipfile
+from copy import replace
 from pathlib import Path
 
 import numpy as np
 
 from cvcf.evaluation.formats.export import export, protocol_folder, remove_exported
 from cvcf.evaluation.formats.files import file_name, write_whole
+from cvcf.evaluation.formats.places import Places
 from cvcf.evaluation.running.fingerprints import sequence_fingerprint
 from cvcf.evaluation.running.protocols import Protocol
 from cvcf.evaluation.sequence import Sequence
 from cvcf.evaluation.trajectory import Trajectory
 
-_ARRAYS = ("boxes", "states", "seconds")
+_ARRAYS = ("boxes", "states", "seconds", "scores")
 _MARKER = ".fingerprint"
 
 
@@ -27,6 +29,7 @@ class Store:
         self._cache = output / "cache" / f"{fingerprint}-{protocol}" if fingerprint else None
         self._archives: dict[str, Path] = {}
         self._claim_results(output / "superseded" / file_name(label), fingerprint or uuid.uuid4().hex[:20])
+        self._places = Places(self._results)
 
     def load(self, sequence: Sequence) -> list[Trajectory] | None:
         """The stored runs, or None if there are none or they are damaged."""
@@ -36,7 +39,7 @@ class Store:
         try:
             with path.open("rb") as file, np.load(file) as archive:
                 runs = [
-                    Trajectory(*(archive[f"{name}{index}"] for name in _ARRAYS))
+                    Trajectory(**{name: archive[f"{name}{index}"] for name in _ARRAYS})
                     for index in range(archive["count"])
                 ]
         except OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile:
@@ -46,11 +49,12 @@ class Store:
 
     def forget(self, sequence: Sequence) -> None:
         """Before a new run: if it fails, the old one must not pass for its result."""
-        remove_exported(self._results, self._label, sequence)
+        remove_exported(self._results, self._label, self._placed(sequence))
         if path := self._archive(sequence):
             path.unlink(missing_ok=True)
 
     def save(self, sequence: Sequence, runs: list[Trajectory]) -> None:
+        """Store finished runs, and write them in the benchmark's format."""
         if path := self._archive(sequence):
             arrays = {
                 f"{name}{index}": getattr(run, name) for index, run in enumerate(runs) for name in _ARRAYS
@@ -60,7 +64,11 @@ class Store:
             write_whole(path, buffer.getvalue())
         self._export(sequence, runs)
 
+    def _placed(self, sequence: Sequence) -> Sequence:
+        return replace(sequence, name=self._places.claim(sequence))
+
     def _export(self, sequence: Sequence, runs: list[Trajectory]) -> None:
+        sequence = self._placed(sequence)
         remove_exported(self._results, self._label, sequence)
         export(self._results, self._label, self._protocol, sequence, runs)
 

@@ -1,7 +1,10 @@
 """The trackers of an evaluation: by name with settings, or the user's own."""
 
 import copy
+import inspect
 import pickle
+import pkgutil
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,9 +16,14 @@ import numpy as np
 import cvcf
 from cvcf.evaluation.running.opencv import OPENCV_NAMES, OpenCVTracker, create_opencv, model_settings
 
+_IMPORT_PATH = re.compile(r"(?!(?i:cv2)\.)[^\W\d]\w*(\.\w+)+")
+
 
 class Tracker(Protocol):
-    def init(self, frame: np.ndarray, box: Any, /) -> Any: ...
+    """What can be evaluated. If it also has `getTrackingScore()`, that is recorded after each update."""
+
+    def init(self, frame: np.ndarray, box: Any, /) -> Any:
+        """Start on the target in `box`: 0-based x, y, w, h."""
 
     def update(self, frame: np.ndarray, /) -> Any:
         """Return `(found, box)`, or just the box, or None for a loss."""
@@ -23,16 +31,17 @@ class Tracker(Protocol):
 
 @dataclass(frozen=True)
 class TrackerSpec:
-    """How to make a tracker, and what to call it.
-
-    `tracker` is a name (`"fast"`, `"cv2.KCF"`), a class or function that takes the settings and returns a
-    tracker, or a tracker, which is copied for each run. `models` is the folder of OpenCV's model files.
-    """
+    """How to make a tracker, and what to call it."""
 
     tracker: str | Callable[..., Tracker] | Tracker
+    """A name (`"fast"`, `"cv2.KCF"`), a class or function that takes the settings and returns a tracker, its
+    import path (`"my_module.MyTracker"`), or a tracker, which is copied for each run."""
     settings: dict[str, Any] = field(default_factory=dict)
+    """Keyword arguments; for OpenCV's trackers, the fields of their `Params`."""
     label: str = ""
+    """Its name in tables and folders. By default the tracker's name and settings."""
     models: Path | None = None
+    """The folder of the model files of `cv2.Vit` and `cv2.Nano`."""
 
     def __post_init__(self) -> None:
         if isinstance(self.tracker, str):
@@ -45,6 +54,11 @@ class TrackerSpec:
             object.__setattr__(self, "label", f"{name}:{pairs}" if pairs else name)
 
     @property
+    def is_built_in(self) -> bool:
+        """Whether this names one of cvcf's or OpenCV's trackers."""
+        return isinstance(self.tracker, str) and not _IMPORT_PATH.fullmatch(self.tracker)
+
+    @property
     def all_settings(self) -> dict[str, Any]:
         """The settings, with the paths of any model files."""
         if not isinstance(self.tracker, str):
@@ -53,31 +67,48 @@ class TrackerSpec:
 
     def create(self) -> Tracker:
         """A new tracker."""
-        if isinstance(self.tracker, str):
+        if isinstance(self.tracker, str) and self.is_built_in:
             if self.tracker in OPENCV_NAMES:
                 return create_opencv(self.tracker, self.all_settings)
             return cvcf.create(self.tracker, **self.settings)
-        tracker: Any
-        if isinstance(self.tracker, type) or (callable(self.tracker) and not hasattr(self.tracker, "init")):
-            tracker = self.tracker(**self.settings)
+        tracker: Any = _imported(self.tracker) if isinstance(self.tracker, str) else self.tracker
+        if isinstance(tracker, type) or (callable(tracker) and not hasattr(tracker, "init")):
+            self._check_settings(tracker)
+            tracker = tracker(**self.settings)
         elif self.settings:
             raise ValueError(f"{self.label} is already made, so it cannot take settings")
         else:
-            tracker = _copy_if_possible(self.tracker)
+            tracker = _copy_if_possible(tracker)
         if not (hasattr(tracker, "init") and hasattr(tracker, "update")):
             raise ValueError(f"{self.label} is no tracker: it needs the methods init and update")
         return OpenCVTracker(tracker) if isinstance(tracker, cv2.Tracker) else tracker
 
+    def _check_settings(self, create: Callable[..., Any]) -> None:
+        try:
+            inspect.signature(create).bind(**self.settings)
+        except TypeError as error:
+            raise ValueError(f"cannot create {self.label}: {error}") from None
+        except ValueError:  # A native function does not tell its signature.
+            pass
+
+
+def _imported(path: str) -> Any:
+    try:
+        return pkgutil.resolve_name(path)
+    except (ImportError, AttributeError) as error:
+        raise ValueError(f"cannot import the tracker {path}: {error}") from None
+
 
 def _spelt_right(name: str) -> str:
+    if _IMPORT_PATH.fullmatch(name):
+        return name
     key = name.casefold().replace("cv2.tracker", "cv2.")
     for known in OPENCV_NAMES:
         if key == known.casefold():
             return known
     if key not in cvcf.TRACKER_NAMES:
-        raise ValueError(
-            f"unknown tracker {name!r}; choose from {', '.join(cvcf.TRACKER_NAMES + OPENCV_NAMES)}"
-        )
+        names = ", ".join(cvcf.TRACKER_NAMES + OPENCV_NAMES)
+        raise ValueError(f"unknown tracker {name!r}; choose from {names}, or give my_module.MyTracker")
     return key
 
 

@@ -1,4 +1,4 @@
-"""The scores of OTB and ALOV300++, and speed."""
+"""The scores of OTB, LaSOT, GOT-10k and ALOV300++, and speed."""
 
 from collections.abc import Iterable
 
@@ -6,10 +6,11 @@ import numpy as np
 
 from cvcf.evaluation.regions import box_overlap, centre_error, polygon_overlap
 from cvcf.evaluation.sequence import Sequence
-from cvcf.evaluation.trajectory import State, Trajectory
+from cvcf.evaluation.trajectory import Trajectory
 
 OVERLAP_THRESHOLDS = np.arange(21) / 20
 DISTANCE_THRESHOLDS = np.arange(51)
+NORMALISED_THRESHOLDS = np.arange(51) / 100
 _OP_INDEX, _DP_INDEX = 10, 20
 _HIT_OVERLAP = 0.5 - 1e-9  # An overlap of exactly one half counts, whatever the rounding.
 
@@ -25,17 +26,60 @@ def precision_curve(errors: np.ndarray) -> np.ndarray:
 
 
 def curves(sequence: Sequence, runs: Iterable[Trajectory]) -> tuple[np.ndarray, np.ndarray]:
-    """The success and precision curves over the labelled frames of all runs.
+    """The success and precision curves over all runs, by the rules of the sequence's benchmark."""
+    overlaps, errors, _ = _frame_errors(sequence, runs)
+    return success_curve(overlaps), precision_curve(errors)
 
-    A run's first frame is scored as the ground truth, as OTB does.
-    """
-    boxes, truths = [], []
+
+def normalised_curve(sequence: Sequence, runs: Iterable[Trajectory]) -> np.ndarray:
+    """LaSOT's precision at each of NORMALISED_THRESHOLDS: errors are in the label's widths and heights."""
+    return (_frame_errors(sequence, runs)[2][:, None] <= NORMALISED_THRESHOLDS).mean(axis=0)
+
+
+def _frame_errors(sequence: Sequence, runs: Iterable[Trajectory]) -> np.ndarray:
+    """(3, frames that count): overlap, centre error and normalised centre error."""
+    # Two toolkits want four positive numbers, 1-based. Any other label gets -1 for overlap and error.
+    is_positive = (sequence.boxes[:, :2] > -1).all(axis=1)
+    invalid = ~is_positive & ~sequence.absent & (sequence.layout in ("otb", "lasot"))
+    missed = sequence.absent & (sequence.layout == "lasot")
+    counted = sequence.labelled | invalid | missed
+    parts = []
     for run in runs:
-        truth, labelled = sequence.boxes[-len(run) :], sequence.labelled[-len(run) :]
-        boxes.append(np.where((run.states == State.STARTED)[:, None], truth, run.boxes)[labelled])
-        truths.append(truth[labelled])
-    pooled = np.concatenate(boxes), np.concatenate(truths)
-    return success_curve(box_overlap(*pooled)), precision_curve(centre_error(*pooled))
+        span = slice(-len(run), None)
+        boxes, truth = run.scored_boxes(sequence.boxes), sequence.boxes[span]
+        errors = np.array(
+            [box_overlap(boxes, truth), centre_error(boxes, truth), centre_error(boxes, truth, truth[:, 2:])]
+        )
+        errors[:, invalid[span]] = -1
+        errors[1:, missed[span]] = np.inf
+        parts.append(errors[:, counted[span]])
+    return np.concatenate(parts, axis=1)
+
+
+def normalised_scores(curve: np.ndarray) -> dict[str, float]:
+    """Normalised precision at 0.2, and the area under its curve."""
+    return {"norm_dp": float(curve[_DP_INDEX]), "norm_auc": float(curve.mean())}
+
+
+def got10k_overlaps(sequence: Sequence, runs: Iterable[Trajectory]) -> np.ndarray:
+    """The overlaps that GOT-10k pools: of the visible frames after the first, inside the image."""
+
+    def clipped(boxes: np.ndarray) -> np.ndarray:
+        corner = np.clip(boxes[:, :2], 0, sequence.frame_size)  # The toolkit moves a box in, then cuts it.
+        return np.hstack([corner, np.clip(boxes[:, 2:], 0, sequence.frame_size - corner)])
+
+    truth, counted = clipped(sequence.boxes), ~sequence.absent
+    parts = [box_overlap(clipped(run.boxes), truth[-len(run) :])[1:] for run in runs]
+    return np.concatenate([part[counted[len(counted) - len(part) :]] for part in parts])
+
+
+def got10k_scores(overlaps: np.ndarray) -> dict[str, float]:
+    """Average overlap, and the success rates at 0.5 and 0.75."""
+    return {
+        "ao": float(overlaps.mean()),
+        "sr50": float((overlaps > 0.5).mean()),
+        "sr75": float((overlaps > 0.75).mean()),
+    }
 
 
 def curve_scores(success: np.ndarray, precision: np.ndarray) -> dict[str, float]:
@@ -46,7 +90,7 @@ def curve_scores(success: np.ndarray, precision: np.ndarray) -> dict[str, float]
 def f_score(sequence: Sequence, run: Trajectory) -> float:
     """ALOV's F-score. A wrong box is a false positive and a miss; a reported loss is only a miss."""
     labelled = sequence.labelled[-len(run) :]
-    answered = labelled & np.isin(run.states, (State.STARTED, State.FOUND))
+    answered = labelled & run.found
     boxes, regions = run.boxes[answered], sequence.regions[-len(run) :][answered]
     if sequence.polygons is None:
         overlaps = box_overlap(boxes, regions)

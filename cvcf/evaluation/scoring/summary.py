@@ -1,19 +1,26 @@
 """From trajectories to the figures of `summary.json`. Nothing here runs a tracker."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from cvcf.evaluation.running.protocols import Protocol
-from cvcf.evaluation.scoring import metrics, vot
+from cvcf.evaluation.scoring import longterm, metrics, vot
 from cvcf.evaluation.sequence import Sequence
 from cvcf.evaluation.trajectory import Outcome, State, Trajectory
 
-Scores = dict[str, Any]
-_Curves = tuple[np.ndarray, np.ndarray]
+type Scores = dict[str, Any]
 
-_NO_HITS = np.zeros(len(metrics.OVERLAP_THRESHOLDS)), np.zeros(len(metrics.DISTANCE_THRESHOLDS))
+
+class _Curves(NamedTuple):
+    success: np.ndarray
+    precision: np.ndarray
+    norm_precision: np.ndarray
+
+
+_THRESHOLDS = metrics.OVERLAP_THRESHOLDS, metrics.DISTANCE_THRESHOLDS, metrics.NORMALISED_THRESHOLDS
+_NO_HITS = _Curves(*(np.zeros(len(thresholds)) for thresholds in _THRESHOLDS))
 _RANKS = ("accuracy_rank", "robustness_rank", "final_rank")
 _VOT_SCORES = ("accuracy", "failures", "total_failures", "reliability", "eao", *_RANKS)
 
@@ -29,6 +36,12 @@ def score(
     summary = {label: _tracker_scores(by_name, own, protocol) for label, own in outcomes.items()}
     if protocol == "vot":
         _add_vot_scores(summary, sequences, outcomes)
+        return summary
+    for label, scores in summary.items():
+        scored = {name: own for name, own in outcomes[label].items() if name not in scores["unlabelled"]}
+        _add_longterm_scores(scores, by_name, scored)
+        if protocol == "ope":
+            _add_got10k_scores(scores, by_name, scored)
     return summary
 
 
@@ -41,14 +54,16 @@ def _tracker_scores(
         if isinstance(outcome, str):
             curves[name] = _NO_HITS
         elif _can_be_scored(sequences[name]):
-            curves[name] = metrics.curves(sequences[name], outcome)
-        rows[name] = metrics.curve_scores(*curves[name]) if name in curves else {}
+            sequence = sequences[name]
+            normalised = metrics.normalised_curve(sequence, outcome)
+            curves[name] = _Curves(*metrics.curves(sequence, outcome), normalised)
+        rows[name] = _figures(curves[name]) if name in curves else {}
         if protocol == "alov" and name in curves:
             runs = [] if isinstance(outcome, str) else outcome
             rows[name]["f_score"] = _mean(metrics.f_score(sequences[name], run) for run in runs) or 0.0
         rows[name]["fps"] = None if isinstance(outcome, str) else _fps(outcome)
 
-    averaged = ["auc", "op", "dp"] + ["f_score"] * (protocol == "alov")
+    averaged = ["auc", "op", "dp", "norm_dp", "norm_auc"] + ["f_score"] * (protocol == "alov")
     scores: Scores = {key: _mean(rows[name][key] for name in curves) for key in averaged}
     groups: dict[str, list[_Curves]] = {}
     for name in filter(sequences.__contains__, curves):
@@ -57,6 +72,7 @@ def _tracker_scores(
     return scores | {
         "fps": metrics.geometric_mean(row["fps"] for row in rows.values()) or _fps_while_lost(outcomes),
         "protocol": protocol,
+        "layouts": sorted({sequence.layout for sequence in sequences.values()}),
         "failed": {name: outcome for name, outcome in sorted(outcomes.items()) if isinstance(outcome, str)},
         "unlabelled": [name for name in rows if name not in curves],
         "sequences": rows,
@@ -90,12 +106,42 @@ def _mean(values: Iterable[float]) -> float | None:
     return float(np.mean(values)) if values else None
 
 
+def _figures(curves: _Curves) -> Scores:
+    normalised = metrics.normalised_scores(curves.norm_precision)
+    return metrics.curve_scores(curves.success, curves.precision) | normalised
+
+
 def _mean_curves(group: list[_Curves]) -> Scores:
-    success, precision = (np.mean(curves, axis=0) for curves in zip(*group, strict=True))
-    return metrics.curve_scores(success, precision) | {
-        "success": success.tolist(),
-        "precision": precision.tolist(),
-    }
+    mean = _Curves(*(np.mean(curves, axis=0) for curves in zip(*group, strict=True)))
+    return _figures(mean) | {name: curve.tolist() for name, curve in mean._asdict().items()}
+
+
+def _add_longterm_scores(
+    scores: Scores, sequences: dict[str, Sequence], outcomes: dict[str, Outcome]
+) -> None:
+    rows, everything = scores["sequences"], []
+    for name, runs in outcomes.items():
+        frames = None if isinstance(runs, str) else longterm.frames_of(sequences[name], runs)
+        has_absence = name in sequences and sequences[name].absent.any()
+        worst = {"wrong": 1.0, "missed": 1.0, "absent": 0.0 if has_absence else None}
+        rows[name] |= (longterm.shares(frames) if frames else worst) | longterm.precision_recall([frames])
+        everything.append(frames)
+    for key in longterm.SHARES:
+        scores[key] = _mean(rows[name][key] for name in outcomes if rows[name][key] is not None)
+    scores |= longterm.precision_recall(everything) if everything else dict.fromkeys(longterm.FIGURES)
+
+
+def _add_got10k_scores(scores: Scores, sequences: dict[str, Sequence], outcomes: dict[str, Outcome]) -> None:
+    pooled = []
+    for name, runs in outcomes.items():
+        if (sequence := sequences.get(name)) and sequence.layout == "got10k":
+            nothing = np.zeros(np.count_nonzero(~sequence.absent[1:]))
+            pooled.append(nothing if isinstance(runs, str) else metrics.got10k_overlaps(sequence, runs))
+            scores["sequences"][name] |= metrics.got10k_scores(pooled[-1])
+    if pooled:
+        figures = metrics.got10k_scores(np.concatenate(pooled))
+        # A sequence that could not be read has an unknown weight in the pool.
+        scores |= figures if outcomes.keys() <= sequences.keys() else dict.fromkeys(figures)
 
 
 def _add_vot_scores(

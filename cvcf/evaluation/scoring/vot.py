@@ -28,11 +28,13 @@ class Supervised(NamedTuple):
 
     @property
     def accuracy(self) -> float:
+        """The mean overlap of the counted frames, averaged over the repetitions."""
         totals = (self.overlaps * self.counted).sum(axis=1)
         return float((totals / np.maximum(self.counted.sum(axis=1), 1)).mean())
 
     @property
     def failures(self) -> np.ndarray:
+        """The number in each repetition."""
         return (self.states == State.FAILED).sum(axis=1)
 
     @property
@@ -43,6 +45,7 @@ class Supervised(NamedTuple):
 
 
 def supervised(sequence: Sequence, runs: list[Trajectory]) -> Supervised:
+    """Measure the runs of VOT's protocol on one sequence."""
     states = np.array([run.states for run in runs])
     counted = (states > State.FAILED) & sequence.labelled
     overlaps = np.zeros(states.shape)

@@ -13,7 +13,7 @@ from cvcf.evaluation import dask_cluster, evaluate
 from cvcf.evaluation.running.executors import local_processes
 from tests.evaluation.scenes import Spotter, write_otb
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[3]
 
 
 @pytest.fixture

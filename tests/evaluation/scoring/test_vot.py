@@ -1,11 +1,12 @@
 import shutil
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
-from cvcf.evaluation import Published, Sequence, TrackerSpec, Trajectory, evaluate, load_dataset
+from cvcf.evaluation import Published, Sequence, State, TrackerSpec, Trajectory, evaluate, load_dataset
 from cvcf.evaluation.regions import pixel_overlap
-from cvcf.evaluation.scoring import vot
+from cvcf.evaluation.scoring import longterm, vot
 from tests.evaluation.scenes import Still
 
 BOX = [0.0, 0, 100, 10]
@@ -96,3 +97,25 @@ def test_accuracy_failures_and_eao_agree_with_the_toolkit(data, tmp_path):
     ).summary
     for key in ("accuracy", "failures", "eao", "final_rank"):
         assert again["Still"][key] == pytest.approx(ours.summary["Still"][key])
+
+
+def test_long_term_precision_and_recall_agree_with_the_toolkit():
+    toolkit, region = (pytest.importorskip(name) for name in ("vot.analysis.longterm", "vot.region"))
+    rng = np.random.default_rng(3)
+    thresholds, ours, theirs = np.arange(11) / 10, [], []
+    for count in (30, 70):
+        truth = rng.integers(20, 40, (count, 4)).astype(float)
+        errors = rng.integers(0, 11, count)
+        boxes, scores = truth + errors[:, None] * (2, 0, 0, 0), (10 - errors) / 10
+        truth[errors > 7] = np.nan
+        run = Trajectory(boxes, np.full(count, State.FOUND), np.ones(count), scores=scores)
+        ours.append(longterm.frames_of(Sequence("a", "vot", truth), [run]))
+        labels = [region.Special(0) if np.isnan(box[0]) else region.Rectangle(*box) for box in truth]
+        sequence = SimpleNamespace(groundtruth=labels.copy, size=(200, 200))
+        answers = [region.Rectangle(*box) for box in boxes]
+        theirs.append(toolkit.compute_tpr_curves(answers, scores, sequence, thresholds))
+    precision, recall = np.mean(theirs, axis=0)
+    f = 2 * precision * recall / (precision + recall)
+    assert 0 < f.argmax() < 10
+    expected = [precision[f.argmax()], recall[f.argmax()], f.max()]
+    assert list(longterm.precision_recall(ours).values()) == pytest.approx(expected)

@@ -6,7 +6,15 @@ import pytest
 
 from cvcf.evaluation import Sequence, State, TrackerSpec, evaluate, load_dataset
 from cvcf.evaluation.running.protocols import run_protocol, starts
-from tests.evaluation.scenes import Spotter, Still, square_boxes, write_otb, write_rows, write_video
+from tests.evaluation.scenes import (
+    Spotter,
+    Still,
+    one_based,
+    square_boxes,
+    write_otb,
+    write_rows,
+    write_video,
+)
 
 
 def test_tre_spreads_twenty_starts_over_the_labelled_frames():
@@ -19,11 +27,21 @@ def test_tre_spreads_twenty_starts_over_the_labelled_frames():
 def test_sre_shifts_stretches_and_scales_the_first_box():
     boxes = [box for _, box in starts("sre", Sequence("a", "otb", np.array([[5.0, 50, 100, 20]])))]
     expected = [
-        *([0, 50, 95, 20], [15, 50, 100, 20], [5, 48, 100, 20], [5, 52, 100, 20]),
-        *([0, 48, 105, 22], [5, 48, 110, 22], [0, 50, 105, 22], [5, 50, 110, 22]),
-        *([15, 52, 80, 16], [10, 51, 90, 18], [0, 49, 110, 22], [0, 48, 115, 24]),
+        *([0, 50, 100, 20], [15, 50, 100, 20], [5, 48, 100, 20], [5, 52, 100, 20]),
+        *([0, 48, 110, 22], [5, 48, 110, 22], [0, 50, 110, 22], [5, 50, 110, 22]),
+        *([15, 52, 80, 16], [10, 51, 90, 18], [0, 49, 110, 22], [0, 48, 120, 24]),
     ]
     np.testing.assert_allclose(boxes, expected, atol=1e-9)
+
+
+def test_sre_rounds_as_the_otb_toolkit_does():
+    """Worked by hand from the 1-based box 101, 51, 35, 24."""
+    boxes = [box for _, box in starts("sre", Sequence("a", "otb", np.array([[100.0, 50, 35, 24]])))]
+    assert one_based(np.array(boxes)).tolist() == [
+        *([97, 51, 35, 24], [105, 51, 35, 24], [101, 48, 35, 24], [101, 54, 35, 24]),
+        *([98, 49, 38, 26], [101, 49, 39, 26], [98, 51, 38, 26], [101, 51, 39, 26]),
+        *([105, 53, 28, 19], [103, 52, 32, 22], [99, 50, 39, 26], [98, 49, 42, 29]),
+    ]
 
 
 def test_vot_restarts_five_frames_after_a_failure(tmp_path):

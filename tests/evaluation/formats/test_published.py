@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.io import loadmat
 
-from cvcf.evaluation import Published, evaluate
+from cvcf.evaluation import Published, State, evaluate
 from cvcf.evaluation.regions import corners
 from tests.evaluation.scenes import (
     Spotter,
@@ -100,3 +100,73 @@ def test_trajectories_of_another_protocol_are_refused(mixed, tmp_path):
         evaluate(mixed / "vot", Published(tmp_path / "results"))
     scores = evaluate(mixed / "vot", Published(tmp_path / "results/Still/baseline")).summary["Still"]
     assert "has restarts" in scores["failed"]["car1"]
+
+
+def test_a_file_serves_only_the_sequence_that_it_is_named_after(tmp_path):
+    for name in ("clip_1", "clip-1", "Jogging_1"):
+        write_otb(tmp_path / "set" / name, 30)
+    for name in ("clip-1", "jogging-1"):
+        write_rows(tmp_path / f"theirs/{name}.txt", one_based(BOXES))
+    for chosen in ([], ["clip_1", "Jogging_1"]):
+        scores = evaluate(tmp_path / "set", Published(tmp_path / "theirs"), sequences=chosen).summary[
+            "theirs"
+        ]
+        assert list(scores["failed"]) == ["clip_1"]
+    write_rows(tmp_path / "theirs/clip-1.csv", BOXES)
+    scores = evaluate(tmp_path / "set", Published(tmp_path / "theirs")).summary["theirs"]
+    assert "could be any of" in scores["failed"]["clip-1"]
+
+
+def test_two_datasets_with_the_same_names_share_an_output(tmp_path):
+    datasets = [tmp_path / name / "test" for name in ("day", "night", "dusk")]
+    for shift, dataset in enumerate(datasets):
+        write_rows(write_otb(dataset / "car") / "groundtruth_rect.txt", [[10 + 20 * shift, 5, 9, 9]] * 12)
+        evaluate(dataset, Still, output=tmp_path / "out")
+    for dataset in datasets:
+        assert evaluate(dataset, Published(tmp_path / "out/results")).summary["Still"]["op"] == 1
+    assert len(list((tmp_path / "out").rglob("car.txt"))) == 3
+
+
+def test_losses_and_scores_survive_in_our_files(mixed, tmp_path):
+    class Doubter(Spotter):
+        def update(self, frame):
+            _, self.box = super().update(frame)
+            return self.box[0] % 4 != 0, self.box
+
+        def getTrackingScore(self):
+            return self.box[0] / 100
+
+    ran = evaluate(mixed, Doubter, output=tmp_path).trajectories["Doubter"]
+    read = evaluate(mixed, Published(tmp_path / "results")).trajectories["Doubter"]
+    assert len(ran) == 4
+    for name, [run] in ran.items():
+        assert State.LOST in run.states
+        np.testing.assert_array_equal(read[name][0].states, run.states)
+        np.testing.assert_allclose(
+            read[name][0].scores[1:], run.boxes[0, 0] / 100 + np.arange(1, len(run)) / 100
+        )
+
+
+@pytest.mark.parametrize(("names", "cells"), [("", ""), (",time,angle,keyframe,name", ',0.04,12.5,0,"a, b"')])
+@pytest.mark.parametrize(
+    ("frames", "fault"), [(range(30), None), (range(3, 25), None), (range(4, 30), "only 21")]
+)
+def test_the_csv_of_cvcf_track(tmp_path, names, cells, frames, fault):
+    write_images(tmp_path / "Walk/img", 30)
+    write_rows(tmp_path / "Walk/Walk_gt.txt", one_based(BOXES[3:25]))
+    (tmp_path / "Walk/Walk_frames.txt").write_text("4,25")
+    rows = [f"{t},{own},{10 + t},{20 * own},20,20,{t != 9:d},0.5{cells}" for t in frames for own in (0, 1)]
+    (tmp_path / "csv").mkdir()
+    (tmp_path / "csv/Walk.csv").write_text("\n".join([f"frame,target,x,y,w,h,found,score{names}", *rows]))
+    scores = evaluate(tmp_path / "Walk", Published(tmp_path / "csv")).summary["csv"]
+    if fault:
+        assert fault in scores["failed"]["Walk"]
+    else:
+        assert (scores["auc"], scores["missed"]) == pytest.approx(((21 * 20 + 19) / 22 / 21, 1 / 22))
+
+
+def test_lasot_cuts_extra_rows(tmp_path):
+    write_rows(tmp_path / "cat-1/groundtruth.txt", BOXES[:20])
+    write_rows(tmp_path / "cat-1/out_of_view.txt", [(np.arange(20) == 7) * 1])
+    write_rows(tmp_path / "theirs/cat-1.txt", BOXES)
+    assert evaluate(tmp_path / "cat-1", Published(tmp_path / "theirs")).summary["theirs"]["op"] == 0.95
