@@ -11,6 +11,8 @@ from cvcf.evaluation import Sequence
 
 
 class Clip(NamedTuple):
+    """The frames of a sequence that the toolkit knows by one name."""
+
     name: str
     sequence: Sequence
     span: slice
@@ -54,7 +56,7 @@ def _interpolated(sequence: Sequence) -> Sequence:
     frames = np.arange(len(sequence))
     # Boxes, as the corners of two labels need not come in the same order.
     columns = [np.interp(frames, known, own, left=np.nan, right=np.nan) for own in sequence.boxes[known].T]
-    return replace(sequence, boxes=np.stack(columns, axis=1), polygons=None)
+    return replace(sequence, boxes=np.stack(columns, axis=1), polygons=None, unknown=None)
 
 
 def _unused(name: str, taken: set[str]) -> str:

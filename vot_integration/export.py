@@ -4,6 +4,7 @@ import shutil
 from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cache
 from pathlib import Path
 
 import cv2
@@ -16,6 +17,7 @@ from cvcf.evaluation.running.executors import usable_cores
 from cvcf.evaluation.sequence import count_mismatch
 from cvcf.video import frame_rate
 from vot_integration.clips import Clip
+from vot_integration.stacks import Stack
 
 _LINKED_SUFFIXES = {".jpg": ".jpg", ".jpeg": ".jpg", ".png": ".png"}
 _DEFAULT_RATE = 30
@@ -23,8 +25,8 @@ _ANCHOR_SPACING = 50
 _MAX_ENCODERS = 8
 
 
-def export_clips(clips: list[Clip], folder: Path, on_frame: Callable[[], None]) -> None:
-    """Write the clips of one sequence. JPEG and PNG files are linked; other frames become lossless PNG."""
+def export_clips(clips: list[Clip], folder: Path, stack: Stack, on_frame: Callable[[], None]) -> None:
+    """Write the clips of one sequence. JPEG and PNG files are linked; other frames become PNG."""
     sequence = clips[0].sequence
     suffixes = {_LINKED_SUFFIXES.get(path.suffix.lower()) for path in sequence.image_paths or ()}
     linked_suffix = suffixes.pop() if len(suffixes) == 1 else None
@@ -32,7 +34,7 @@ def export_clips(clips: list[Clip], folder: Path, on_frame: Callable[[], None]) 
     files = {}
     for clip in clips:
         (folder / clip.name / "color").mkdir(parents=True)
-        _write_annotations(clip, folder / clip.name, pattern)
+        _write_annotations(clip, folder / clip.name, pattern, stack)
         for number, index in enumerate(range(len(sequence))[clip.span], 1):
             files[index] = folder / clip.name / (pattern % number)
     if linked_suffix:
@@ -55,7 +57,16 @@ def _link_frames(sequence: Sequence, files: dict[int, Path], on_frame: Callable[
 
 def _encode_frames(sequence: Sequence, files: dict[int, Path], on_frame: Callable[[], None]) -> None:
     def write(file: Path, frame: np.ndarray) -> None:
+        if frame.dtype not in (np.uint8, np.uint16):
+            frame = _sixteen_bits(frame, *levels())
         file.write_bytes(cv2.imencode(".png", frame)[1].data)
+
+    @cache
+    def levels() -> tuple[float, float]:
+        ranges = [
+            (own.min(), own.max()) for frame in sequence.frames() if (own := frame[np.isfinite(frame)]).size
+        ]
+        return float(np.min(ranges or 0)), float(np.max(ranges or 0))
 
     encoders = min(usable_cores(), _MAX_ENCODERS)
     pending: deque[Future[None]] = deque()
@@ -70,14 +81,26 @@ def _encode_frames(sequence: Sequence, files: dict[int, Path], on_frame: Callabl
         future.result()
 
 
-def _write_annotations(clip: Clip, folder: Path, pattern: str) -> None:
+def _sixteen_bits(frame: np.ndarray, black: float, white: float) -> np.ndarray:
+    """PNG holds no float or signed values. One scale serves the whole sequence."""
+    scaled = (frame.astype(float) - black) * (65535 / (white - black or 1))
+    return np.nan_to_num(scaled).clip(0, 65535).round().astype(np.uint16)
+
+
+def _write_annotations(clip: Clip, folder: Path, pattern: str, stack: Stack) -> None:
     def write(name: str, lines: Iterable[object]) -> None:
         (folder / name).write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
 
     sequence, span = clip.sequence, clip.span
     labelled = sequence.labelled[span]
     rows = (",".join(f"{value:.4f}" for value in region.flat) for region in sequence.regions[span])
-    write("groundtruth.txt", (row if known else 0 for row, known in zip(rows, labelled, strict=True)))
+    gaps = np.where(sequence.absent[span] & stack.wants_empty_regions, "0,0,0,0", "0")
+    write(
+        "groundtruth_1.txt" if stack.filter_tags else "groundtruth.txt", np.where(labelled, list(rows), gaps)
+    )
+    for tag in stack.filter_tags:
+        write(f"{tag}.tag", (labelled | sequence.absent[span]).astype(int))
+        write("groundtruth__ignore.txt", ["0"] * len(labelled))  # An analysis with a filter fails without it.
     write("sequence", [f"name={clip.name}", f"fps={_rate(sequence)}", f"channels.color={pattern}"])
     write("anchor.value", _anchors(clip))
     for tag, flags in sequence.tags.items():

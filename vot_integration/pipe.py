@@ -8,6 +8,8 @@ import os
 import sys
 import tempfile
 from collections.abc import Callable
+from functools import cache
+lazy import msvcrt
 
 _PASSED_ON_BYTES = 8192
 
@@ -17,7 +19,11 @@ def reserve_pipe() -> Callable[[], None]:
 
     Returns a function that sends the end of that output to the toolkit's log, as lines it can take.
     """
-    os.environ.update(TRAX_IN="0", TRAX_OUT=str(os.dup(1)))
+    os.environ.pop("TRAX_IN", None)  # TraX then reads stdin.
+    if sys.platform == "win32":  # There it takes the system's handle, in hexadecimal.
+        os.environ["TRAX_OUT"] = f"{msvcrt.get_osfhandle(_pipe()):x}"
+    else:
+        os.environ["TRAX_OUT"] = str(_pipe())
     collected = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115  It lasts as long as the process.
     os.dup2(collected.fileno(), 1)
     os.dup2(collected.fileno(), 2)
@@ -32,11 +38,17 @@ def reserve_pipe() -> Callable[[], None]:
     return pass_on
 
 
+@cache
+def _pipe() -> int:
+    """What stdout was at the first call."""
+    return os.dup(1)
+
+
 def send(lines: str) -> None:
     """Write to the reserved pipe."""
     rest = lines.encode()
     while rest:
-        rest = rest[os.write(int(os.environ["TRAX_OUT"]), rest) :]
+        rest = rest[os.write(_pipe(), rest) :]
 
 
 def plain_line(text: str) -> str:

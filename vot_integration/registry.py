@@ -17,11 +17,13 @@ import yaml
 import cvcf
 from cvcf.evaluation import TrackerSpec
 from cvcf.evaluation.formats.files import write_whole
+from vot_integration.stacks import stack_of
 
 REGISTRY_FILE = "trackers.ini"
 CONFIG_FILE = "config.yaml"
 
 _SERVER = " -m vot_integration "
+_EMPTY_WHEN_LOST = " --empty-when-lost"
 
 
 def identifier(spec: TrackerSpec) -> str:
@@ -33,20 +35,28 @@ def identifier(spec: TrackerSpec) -> str:
 def register(directory: Path, extra: Iterable[TrackerSpec] = ()) -> list[str]:
     """Register all of cvcf's trackers and the `extra` ones, and return their identifiers.
 
-    An entry that is already there keeps its settings, and is pointed at this Python.
+    An entry that is already there keeps its settings, and is fitted to this Python and the stack.
     """
     config_file, registry_file = directory / CONFIG_FILE, directory / REGISTRY_FILE
     if not config_file.is_file():
         raise ValueError(f"{directory} is no VOT workspace: it has no {CONFIG_FILE}")
     config = _read(config_file)
     new_config = _with_registry(config, config_file)
+    reference = yaml.safe_load(config).get("stack")
+    empty_when_lost = isinstance(reference, str) and stack_of(directory, reference).wants_empty_regions
+    option = _EMPTY_WHEN_LOST * empty_when_lost
     text = new_text = _read(registry_file) if registry_file.exists() else ""
     extra = list(extra)
     specs = [*map(TrackerSpec, cvcf.TRACKER_NAMES), *extra]
     for spec in extra:
         spec.create()  # A wrong setting is named now, not in the middle of an evaluation.
+    entries = _entries(text, registry_file)
+    for name in entries.sections():
+        if _SERVER in (command := entries[name].get("command", "")):
+            new_text = _fitted(new_text, name, command.partition(_SERVER)[0], option)
     for place, spec in enumerate(specs):
-        new_text = _with_entry(new_text, registry_file, spec, exact=place >= len(cvcf.TRACKER_NAMES))
+        exact = place >= len(cvcf.TRACKER_NAMES)
+        new_text = _with_entry(new_text, registry_file, spec, option, exact=exact)
     for file, old, new in ((registry_file, text, new_text), (config_file, config, new_config)):
         if new != old:
             write_whole(file.resolve(), new)
@@ -60,29 +70,47 @@ def _read(file: Path) -> str:
         raise ValueError(f"{file} is not UTF-8 text") from None
 
 
-def _with_entry(text: str, file: Path, spec: TrackerSpec, *, exact: bool) -> str:
+def _entries(text: str, file: Path) -> configparser.ConfigParser:
     entries = configparser.ConfigParser(interpolation=None)
     try:
         entries.read_string(text, str(file))
     except configparser.Error as error:
         raise ValueError(f"the toolkit cannot read {file}: {error}") from None
+    return entries
+
+
+def _with_entry(text: str, file: Path, spec: TrackerSpec, option: str, *, exact: bool) -> str:
+    entries = _entries(text, file)
     name, python, arguments = identifier(spec), _ini_command([sys.executable]), _ini_command(_arguments(spec))
     newline = "\r\n" if "\r\n" in text else "\n"
     if name not in entries:
-        lines = [f"[{name}]", f"label = {name}", "protocol = trax", f"command = {python}{_SERVER}{arguments}"]
+        command = f"{python}{_SERVER}{arguments}{option}"
+        lines = [f"[{name}]", f"label = {name}", "protocol = trax", f"command = {command}"]
         gap = newline * (2 - text.endswith("\n")) if text else ""
         return text + gap + newline.join(lines) + newline
-    old_python, is_ours, old_arguments = entries[name].get("command", "").partition(_SERVER)
-    if not is_ours or (exact and old_arguments != arguments):
+    _, is_ours, old_arguments = entries[name].get("command", "").partition(_SERVER)
+    if not is_ours or (exact and old_arguments.replace(_EMPTY_WHEN_LOST, "") != arguments):
         # The toolkit would pass off that tracker's stored results as this one's.
         raise ValueError(f"{file} already has another tracker called {name}; rename one of them")
-    entry = rf"(\[{name}\](?:(?!\n\[).)*?^\s*(?i:command)\s*[=:]\s*){re.escape(old_python)}"
-    return re.sub(entry, lambda match: match[1] + python, text, count=1, flags=re.DOTALL | re.MULTILINE)
+    return text
+
+
+def _fitted(text: str, name: str, old_python: str, option: str) -> str:
+    """The registry with one of our entries pointed at this Python, and given the stack's option."""
+    python = _ini_command([sys.executable])
+    start = rf"(\[{re.escape(name)}\](?:(?!\n\[).)*?^\s*(?i:command)\s*[=:]\s*)"
+    entry = rf"{start}{re.escape(old_python + _SERVER)}([^\r\n]*)"
+
+    def fitted(match: re.Match[str]) -> str:
+        return match[1] + python + _SERVER + match[2].replace(_EMPTY_WHEN_LOST, "") + option
+
+    return re.sub(entry, fitted, text, count=1, flags=re.DOTALL | re.MULTILINE)
 
 
 def _arguments(spec: TrackerSpec) -> list[str]:
     settings = [("--set", f"{key}={_literal(value)}") for key, value in spec.all_settings.items()]
-    return [str(spec.tracker), *(word for pair in settings for word in pair)]
+    path = [] if spec.is_built_in else ["--path", str(Path.cwd())]
+    return [str(spec.tracker), *(word for pair in settings for word in pair), *path]
 
 
 def _literal(value: Any) -> str:

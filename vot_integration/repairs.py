@@ -1,4 +1,4 @@
-"""Makes the toolkit's reports and its supervised, multistart and realtime experiments run.
+"""Makes the toolkit's reports and its supervised, multistart, realtime and redetection experiments run.
 
 Its runtimes take and return lists of objects, but these experiments were left speaking of one object.
 """
@@ -11,8 +11,11 @@ from typing import Any
 from vot.dataset.proxy import FrameMapSequence
 from vot.experiment import Experiment, MultiStartExperiment, SupervisedExperiment
 from vot.experiment.multistart import find_anchors
+from vot.experiment.transformer import Redetection
 from vot.region import Special
 from vot.tracker import ObjectQuery, OnlineTrackerRuntime, Trajectory
+
+from vot_integration.redetection import displaced
 
 
 class _Online(OnlineTrackerRuntime):
@@ -76,6 +79,7 @@ def _one_pass(runtime: Any, clip: Any) -> Any:
 
 
 def repair_experiments() -> None:
+    """Replace the faulty parts, for every tracker in this process."""
     stock_runtime = Experiment._get_runtime
 
     def repaired_runtime(experiment: Any, *args: Any, **kwargs: Any) -> Any:
@@ -89,6 +93,7 @@ def repair_experiments() -> None:
 
     Experiment._get_runtime = repaired_runtime
     MultiStartExperiment.execute = _run_from_anchors
+    Redetection.__call__ = displaced
 
 
 def provide_event_loop() -> None:

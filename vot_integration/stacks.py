@@ -15,14 +15,38 @@ _VOT2020_EAO_LENGTHS = (115, 755)
 
 
 class Stack(NamedTuple):
+    """A stack's YAML, and what it asks of sequences and trackers."""
+
     reference: str
     """What `config.yaml` calls it: a built-in stack's name, or `STACK_FILE`."""
     text: str
 
     @property
     def is_supervised(self) -> bool:
-        experiments = yaml.safe_load(self.text)["experiments"].values()
-        return any(experiment["type"] == "supervised" for experiment in experiments)
+        """Whether any experiment restarts a tracker that fails."""
+        return any(experiment["type"] == "supervised" for experiment in self._experiments)
+
+    @property
+    def wants_empty_regions(self) -> bool:
+        """Whether absence is an empty region, as in the VOTS stacks: those that take many objects."""
+        return all(experiment.get("multiobject") for experiment in self._experiments)
+
+    @property
+    def filter_tags(self) -> set[str]:
+        """The tags that mark the frames which its analyses score."""
+        analyses = (own for experiment in self._experiments for own in experiment.get("analyses") or ())
+        return {own["filter_tag"] for own in analyses if own.get("filter_tag")}
+
+    @property
+    def _experiments(self) -> list[dict[str, Any]]:
+        return list(yaml.safe_load(self.text)["experiments"].values())
+
+
+def stack_of(directory: Path, reference: str) -> Stack:
+    """The stack that a workspace's `config.yaml` names."""
+    if not (path := resolve_stack(reference, str(directory))):
+        raise ValueError(f"the workspace {directory} names the stack {reference!r}, which does not exist")
+    return _read_stack(Path(path))
 
 
 def find_stack(name: str, longest: int) -> Stack:

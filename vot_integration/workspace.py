@@ -42,7 +42,7 @@ def write_workspace(
         (folder / "list.txt").write_text("".join(f"{name}\n" for name in names))
         register(directory, trackers)
         for clips in plan:
-            export_clips(clips, folder, on_frame)
+            export_clips(clips, folder, chosen, on_frame)
     except BaseException:
         shutil.rmtree(folder)
         for name in (STACK_FILE, CONFIG_FILE, REGISTRY_FILE):

@@ -1,9 +1,13 @@
 """The toolkit's stock commands, judged by the files they write."""
 
+import shutil
 import subprocess
 import sys
 import zipfile
+from pathlib import Path
+from types import SimpleNamespace
 
+import cv2
 import numpy as np
 import pytest
 
@@ -13,7 +17,10 @@ import cvcf
 from cvcf.evaluation import TrackerSpec, load_dataset
 from cvcf.evaluation.running.protocols import with_restarts
 from cvcf.evaluation.scoring import vot as own_scores
+from tests.evaluation import scenes
+from tests.evaluation.scenes import shows_its_labels, square_boxes, write_images, write_rows
 from tests.vot_toolkit.toolkit import analysis, rows, vot
+from vot_integration.redetection import displaced
 from vot_integration.workspace import write_workspace
 
 STILL = """
@@ -113,6 +120,41 @@ def test_several_objects_one_of_which_comes_late(bag, tmp_path):
     for name, start in (("early", 0), ("late", 12)):
         served = rows(workspace / f"results/cvcf_fast/baseline/bag/bag_{name}_001.txt")
         assert served[start + 1 :] == pytest.approx(direct(sequence, range(start, 24))[0], abs=1e-3)
+
+
+@pytest.fixture
+def vanishing(tmp_path):
+    """A square that is gone from the last 6 of 12 frames."""
+    write_images(tmp_path / "square/color", 12)
+    for file in sorted((tmp_path / "square/color").iterdir())[6:]:
+        cv2.imwrite(str(file), np.zeros((64, 96, 3), np.uint8))
+    write_rows(tmp_path / "square/groundtruth.txt", [*square_boxes(6), *[[np.nan] * 4] * 6])
+    return load_dataset(tmp_path / "square")
+
+
+def test_vots_credits_the_users_tracker_for_an_absence(vanishing, tmp_path, monkeypatch):
+    workspace = tmp_path / "workspace"
+    shutil.copy(scenes.__file__, tmp_path / "mine.py")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    spec = TrackerSpec("mine.Spotter", label="mine")
+    write_workspace(vanishing, workspace, stack="vots2024/votstval", trackers=[spec])
+    vot(workspace, "evaluate", "mine")
+    assert rows(workspace / "results/mine/baseline/square/square_001.txt")[6:].tolist() == [[0] * 4] * 6
+    assert analysis(workspace)["baseline"][0][0][0] == pytest.approx(11 / 12)  # The start scores 0.
+
+
+def test_a_long_term_stack_gets_boxes_and_runs_its_redetection(vanishing, tmp_path):
+    workspace = tmp_path / "workspace"
+    write_workspace(vanishing, workspace, stack="vot2019/longterm", trackers=[TrackerSpec("cv2.KCF")])
+    vot(workspace, "evaluate", "cv2_KCF")
+    assert (rows(workspace / "results/cv2_KCF/longterm/square/square_001.txt")[6:, 2:] == 20).all()
+    assert len(rows(workspace / "results/cv2_KCF/redetection/square/square_001.txt")) == 200
+    original = pytest.importorskip("vot.dataset").load_sequence(str(workspace / "sequences/square"))
+    [made] = displaced(SimpleNamespace(scaling=3, initialization=1, length=2), original)
+    [moved] = load_dataset(Path(made.frame(0).filename()).parents[1])
+    assert moved.boxes.tolist() == [[10, 20, 20, 20], [248, 152, 20, 20]]
+    assert shows_its_labels(moved)
 
 
 def test_vot_test(bag, tmp_path):

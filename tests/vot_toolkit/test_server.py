@@ -69,6 +69,26 @@ def test_a_wrong_setting_is_named_to_the_toolkit():
         client.initialize(image("any.jpg"), [(trax.Rectangle.create(*BOX), {})], {})
 
 
+def test_a_missing_trax_is_named():
+    start = "import runpy, sys; sys.modules['trax'] = None; "
+    start += "runpy.run_module('vot_integration', run_name='__main__')"
+    done = subprocess.run([sys.executable, "-c", start, "fast"], input="", capture_output=True, text=True)
+    assert done.returncode == 1
+    assert "pip install vot-trax" in done.stdout
+
+
+def test_trax_on_windows_is_given_a_handle_in_hexadecimal():
+    code = """
+import os, sys, tempfile, types
+from vot_integration import pipe
+sys.platform, pipe.msvcrt = "win32", types.SimpleNamespace(get_osfhandle=lambda descriptor: 0x2AC)
+pipe.reserve_pipe()
+print("stray")
+pipe.send(f"{os.environ['TRAX_OUT']} {os.environ.get('TRAX_IN')}")
+"""
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "2ac None"
+
+
 def test_a_socket_carries_the_same_replies(data):
     from vot.region import Rectangle
     from vot.tracker import ObjectStatus, Tracker
@@ -85,18 +105,22 @@ def test_a_socket_carries_the_same_replies(data):
 
 
 @pytest.mark.parametrize("name", ["fast", "cv2.KCF"])
-def test_a_lost_target_gets_the_best_guess(bag, name):
+def test_a_lost_target_gets_the_best_guess_or_an_empty_box(bag, name):
     frame = load_dataset(bag)[0].frame(0)
     targets, tracker = Targets(TrackerSpec(name)), TrackerSpec(name).create()
     targets.add(frame, BOX)
+    vots = Targets(TrackerSpec(name), empty_when_lost=True)
+    vots.add(frame, BOX)
     tracker.init(frame, BOX)
     for _ in range(10):
+        vots.update(frame * 0)
         targets.update(frame * 0)
         found, _ = tracker.update(frame * 0)
     [(box, confidence)] = targets.answers
     assert not found
     assert box == getattr(tracker, "box", BOX)
     assert confidence < 0.5
+    assert vots.answers == [((0, 0, 0, 0), confidence)]
 
 
 def test_nan_never_reaches_the_toolkit(bag, monkeypatch):

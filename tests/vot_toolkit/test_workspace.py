@@ -58,6 +58,27 @@ def test_a_video_is_exported_without_loss(video, folder, stack):
     assert set(OURS) <= set(Workspace.load(str(folder)).registry.identifiers())
 
 
+@pytest.mark.parametrize(("kind", "scale", "offset"), [("uint16", 1, 7800), ("float32", 65535 / 9, 0)])
+def test_a_deep_tiff_stack_keeps_its_levels(video, folder, tmp_path, kind, scale, offset):
+    cv2.imwritemulti(str(tmp_path / "v.tif"), [np.full((32, 48), 7800 + t, kind) for t in range(10)])
+    sequence = loaded([replace(video, source=tmp_path / "v.tif")], folder)["v"]
+    levels = [cv2.imread(frame.filename(), cv2.IMREAD_UNCHANGED)[0, 0] for frame in sequence]
+    assert levels == pytest.approx(np.arange(10) * scale + offset, abs=0.5)
+
+
+def test_registering_fits_the_answer_for_a_loss_to_the_stack(video, folder):
+    write_workspace([video], folder, stack="vots2023", trackers=[TrackerSpec("kcf", {"padding": 3})])
+    for_vots = (folder / "trackers.ini").read_text()
+    assert for_vots.count(" --empty-when-lost\n") == len(OURS) + 1
+    for stack, text in (
+        ("vot2019/longterm", for_vots.replace(" --empty-when-lost", "")),
+        ("vots2023", for_vots),
+    ):
+        (folder / "config.yaml").write_text(f"registry: [trackers.ini]\nstack: {stack}\n")
+        register(folder)
+        assert (folder / "trackers.ini").read_text() == text
+
+
 def test_real_layouts_keep_their_range_origin_and_tags(data, folder):
     sequences = loaded(load_dataset(data, ["Football1", "book"]), folder)
     football, book = sequences["Football1"], sequences["book"]
