@@ -68,7 +68,7 @@ class Sequence:
     @property
     def absent(self) -> np.ndarray:
         """Which frames are known not to show the target."""
-        return ~self.labelled if self.unknown is None else ~self.labelled & ~self.unknown
+        return ~self.labelled if self.unknown is None else ~self.labelled & ~self.unknown[: len(self)]
 
     @property
     def regions(self) -> np.ndarray:
