@@ -39,16 +39,15 @@ def report(library: str, patches: np.ndarray) -> None:
     os.environ["CVCF_ENGINE"] = library
     others = ["resnet50", *(["mobilenet_v3_small", "mobilenet_v3_large"] if library == "torch" else [])]
     trunks = [("resnet18", layer, precision) for layer in (1, 4) for precision in get_args(Precision)]
-    for network, layer, precision in [*trunks, *((network, 4, "float32") for network in others)]:
+    trunks += [(network, 4, "float32") for network in others]
+    for network, layer, precision in trunks:
         trunk = load_trunk(network, layer, precision=precision)
         times = [milliseconds(trunk, *batch) for batch in (_FIRST_LAYER_BATCHES if layer == 1 else _BATCHES)]
         kind = "8-bit" if trunk.is_quantised else "float32"
         print(f"{library}, {network} layer {layer}, {kind}:", *times, sep="   ")
     for layer in range(1, 5) if len(patches) else ():
         found = correlations(layer, patches)
-        print(
-            f"{library}, layer {layer}, {len(found)} frames: mean {np.mean(found):.4f}, lowest {min(found):.4f}"
-        )
+        print(f"{library}, layer {layer}: mean correlation {np.mean(found):.4f}, lowest {min(found):.4f}")
 
 
 def main() -> None:
