@@ -1,19 +1,26 @@
 """What a tracker costs beyond the usual update: by frame and box size, at start, and in memory.
 
 python benchmarks/costs.py VIDEO [--tracker NAME ...] [--endurance]
+python benchmarks/costs.py --start
 """
 
 import argparse
 import gc
+import os
 import pickle
 import resource
+import shutil
 import subprocess
 import sys
+import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from importlib.util import find_spec
 from itertools import cycle, islice
 from pathlib import Path
 from statistics import median
+from typing import Any
 
 import cv2
 import numpy as np
@@ -35,8 +42,9 @@ FIRST_BOX = """
 import time; began = time.perf_counter()
 import sys, cvcf, numpy
 frame = numpy.random.default_rng(0).integers(0, 256, (480, 640, 3), numpy.uint8)
-tracker = cvcf.create(sys.argv[1]); tracker.init(frame, (100, 100, 60, 60)); tracker.update(frame)
-print(time.perf_counter() - began)
+tracker = cvcf.create(sys.argv[1]); tracker.init(frame, (100, 100, 60, 60))
+box = tracker.update(numpy.roll(frame, 3, axis=1))
+print(time.perf_counter() - began, box, tracker.score)
 """
 
 
@@ -44,6 +52,13 @@ def milliseconds(work: Callable[..., object], *arguments: object) -> float:
     began = time.perf_counter()
     work(*arguments)
     return 1000 * (time.perf_counter() - began)
+
+
+def first_box(command: list[Any], **options: Any) -> tuple[float, str, int]:
+    """The seconds from the import, the result, and the number of lines on stderr."""
+    done = subprocess.run(command, capture_output=True, check=True, text=True, **options)
+    seconds, result = done.stdout.split(maxsplit=1)
+    return float(seconds), result, len(done.stderr.splitlines())
 
 
 def panned(
@@ -77,10 +92,7 @@ def measure(names: list[str], video: Path) -> dict[str, list[str]]:
                 note("init (ms)", index, init)
                 note("pickled (MB)", index, len(pickle.dumps(tracker)) / 1e6)
     for index, name in list(enumerate(names)) * 3:
-        printed = subprocess.run(
-            [sys.executable, "-c", FIRST_BOX, name], capture_output=True, check=True
-        ).stdout
-        note("import to first box (s)", index, float(printed))
+        note("import to first box (s)", index, first_box([sys.executable, "-c", FIRST_BOX, name])[0])
     return {row: [f"{median(values):.2f}" for values in columns] for row, columns in rounds.items()}
 
 
@@ -100,12 +112,74 @@ def endure(video: Path) -> str:
     return f"Peak memory (kB on Linux) after the warm-up, the updates and the trackers: {peaks}"
 
 
+def starts(scratch: Path) -> Iterator[tuple[str, list[tuple[float, str, int]]]]:
+    """Each situation's runs, on real installs of the last commit and with the user's cache empty."""
+    clone, installed, program = scratch / "clone", scratch / "installed", scratch / "program.py"
+    compiled, cache = installed / "cvcf/_compiled", scratch / "cache"
+    settings = {name: value for name, value in os.environ.items() if not name.startswith("PYTHON")}
+    settings |= {"CVCF_CACHE": str(cache), "PYTHONPATH": str(installed)}
+    program.write_text(FIRST_BOX)
+
+    def python(*arguments: Any) -> None:
+        subprocess.run(
+            [sys.executable, *arguments], env=settings, cwd=scratch, capture_output=True, check=True
+        )
+
+    def run(
+        count: int = 1, at_once: int = 1, home: Path = installed, frozen: str = "", **user: Any
+    ) -> list[Any]:
+        shutil.rmtree(cache, ignore_errors=True)
+        command = [scratch / frozen, "fast"] if frozen else [sys.executable, program, "fast"]
+        environment = settings | {"PYTHONPATH": str(home)}
+        with ThreadPoolExecutor(at_once) as threads:
+            return list(threads.map(lambda _: first_box(command, env=environment, **user), range(count)))
+
+    subprocess.run(["git", "clone", "-q", Path(__file__).parents[1], clone], check=True)
+    python("-m", "pip", "install", "--no-deps", "--target", scratch / "editable", "-e", clone)
+    python("-m", "pip", "install", "--no-deps", "--target", installed, f"git+{clone.as_uri()}")
+    yield "First start after `pip install -e .`", run(home=clone)
+    yield "First start after an install from a git URL", run()
+    yield "Later starts", run(7)
+    if os.geteuid() == 0:
+        scratch.chmod(0o755)
+        yield "Installed by root, run read-only by another user", run(7, user="nobody", extra_groups=[])
+    if find_spec("PyInstaller"):
+        python("-m", "PyInstaller", "--exclude-module", "torch", program)
+        yield "A PyInstaller folder, first launch", run(frozen="dist/program/program")
+    os.truncate(max(compiled.rglob("*.kernel"), key=lambda file: file.stat().st_size), 1000)
+    yield "The largest kernel's file is truncated", run()
+    shutil.rmtree(compiled)
+    yield "No usable cache", run()
+    shutil.rmtree(compiled)
+    yield "Eight processes at once, with no usable cache", run(8, at_once=8)
+    yield "The next start after those", run()
+
+
+def print_starts() -> None:
+    print("| Situation | Import to first box (s) | Lines on stderr | Same box and score |\n|---|---|---|---|")
+    expected = None
+    with tempfile.TemporaryDirectory() as scratch:
+        for situation, runs in starts(Path(scratch)):
+            seconds, results, lines = zip(*runs, strict=True)
+            expected = expected or results[0]
+            same = "yes" if set(results) == {expected} else "NO"
+            print(f"| {situation} | {median(seconds):.2f} | {max(lines)} | {same} |", flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("video", type=Path, help="its first frame is the scene")
+    parser.add_argument("video", type=Path, nargs="?", help="its first frame is the scene")
     parser.add_argument("--tracker", action="append", choices=cvcf.TRACKER_NAMES, help="repeat for more")
     parser.add_argument("--endurance", action="store_true", help="measure memory over a long run instead")
+    parser.add_argument(
+        "--start", action="store_true", help="measure the first box in each situation instead"
+    )
     arguments = parser.parse_args()
+    if arguments.start:
+        print_starts()
+        return
+    if not arguments.video:
+        parser.error("give a video, or --start")
     names = arguments.tracker or ["fast", "kcf"]
     with local_processes(1) as one_thread:
         if arguments.endurance:
