@@ -25,7 +25,7 @@ def main(
     video: Path,
     box: Annotated[list[str], typer.Option()],
     tracker: str = "fast",
-    frames: int = 300,
+    frames: int = 180,
     runs: int = 3,
 ) -> None:
     """Print milliseconds a frame, elapsed and of processor time, from the best of runs that take turns."""

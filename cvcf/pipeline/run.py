@@ -97,7 +97,7 @@ class Run:
         on_progress: Progress,
     ) -> Frames:
         first, last = frames
-        stop = self.source.count if last is None else last + 1
+        stop = self.source.count if last is None else min(last + 1, self.source.count or last + 1)
         on_pass_frame = partial(on_progress, "Between keyframes")
         direction, tracks = self.direction or "both", self.tracks.values()
         with closing(

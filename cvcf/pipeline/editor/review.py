@@ -57,7 +57,9 @@ class Review:
     ) -> None:
         self._controls, self._source, self._trackers = controls, source, trackers
         self._length = source.length()
-        self.first, self.last = frames[0], self._length - 1 if frames[1] is None else frames[1]
+        self.first, self.last = frames[0], self._length - 1
+        if frames[1] is not None:
+            self.last = min(self.last, frames[1])
         self.furthest = -1
         """The last frame that was tracked to, or -1."""
         self._previews: dict[tuple[int, int, Box], _Preview] = {}

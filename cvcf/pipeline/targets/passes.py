@@ -12,7 +12,7 @@ from cvcf.video import Picture, Source
 from cvcf.video.sources.base import converted
 lazy from cvcf.multi.tracker import MultiTracker
 
-_QUEUED_FRAMES = 8
+_QUEUED_FRAMES = 4
 _LONGEST_GAP = 100  # Frames that are decoded for nothing rather than seek.
 
 

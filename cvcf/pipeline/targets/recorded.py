@@ -1,8 +1,8 @@
 """Follow targets through a source that can be read again and entered anywhere."""
 
-from collections.abc import Callable, Generator, Iterable, Mapping
+from collections.abc import Callable, Collection, Generator, Iterable, Mapping
 from contextlib import closing
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import Literal
 
 from cvcf.boxes import checked_box
@@ -18,7 +18,7 @@ type Direction = Literal["forward", "backward", "both"]
 
 
 def frame_range(source: Source, start: Moment, end: Moment | None) -> tuple[int, int | None]:
-    """The first and last frame. The last is None for the source's own, which is then not looked for."""
+    """The first and last frame. The last may lie beyond the source's, which is not looked for."""
     first = start if isinstance(start, int) else source.index_at(start.total_seconds())
     if first:
         _check_inside(source, first, f"--start, {describe(start)},")
@@ -27,17 +27,19 @@ def frame_range(source: Source, start: Moment, end: Moment | None) -> tuple[int,
     last = end if isinstance(end, int) else source.index_at(end.total_seconds() + 2 * TIME_SLACK) - 1
     if last < first:
         raise ValueError(f"no frame lies from --start, {describe(start)}, to --end, {describe(end)}")
-    return first, last if last < source.length() else None
+    return first, last
 
 
-def settle_keyframes(source: Source, tracks: Iterable[Track]) -> None:
+def settle_keyframes(source: Source, tracks: Collection[Track]) -> None:
     """Find the frames of the timed keyframes, and refuse those that miss the video."""
-    size = source.picture(0).size
     for track in tracks:
         track.settle(lambda moment: source.index_at(moment.total_seconds()))
         if frame := max(track.keys):
             _check_inside(source, frame, f"a keyframe of target {track.id}")
-        for box in filter(None, track.keys.values()):
+    # A box on frame 0 is checked by its tracker, before any row.
+    if later := [box for track in tracks for frame, box in track.keys.items() if box and frame]:
+        size = source.picture(0).size
+        for box in later:
             checked_box(box, size)
 
 
@@ -113,8 +115,8 @@ def follow_recorded(
         route.work_out()
     begin = min([first, *(route.tracked_from for route in routes if route.tracked_from is not None)])
     follower = Follower[Route](trackers)
-    read = source.pictures(begin) if last is None else source.between(begin, last)
-    with closing(read), prefetched(read) as pictures:
+    count = None if last is None else last - begin + 1
+    with closing(source.pictures(begin)) as read, prefetched(islice(read, count)) as pictures:
         for picture in pictures:
             index, estimates, rows = picture.index, follower.step(picture), []
             for route in routes:

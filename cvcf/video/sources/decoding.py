@@ -15,7 +15,7 @@ lazy from av.container import InputContainer
 from cvcf.video.sources.base import Look, Picture
 
 _TEXT_CODECS = ("ansi", "bintext", "idf", "xbin")  # FFmpeg plays a .txt file as a scrolling terminal.
-_SPARE_IMAGES = 8
+_SPARE_IMAGES = 4
 
 
 def video_stream(container: InputContainer, name: str) -> av.VideoStream:
