@@ -38,7 +38,11 @@ def test_after_a_warm_up_no_tracker_compiles_or_loads_a_kernel_in_an_update():
 
 
 def test_a_pyinstaller_build_of_the_installed_package_never_compiles(tmp_path, monkeypatch):
-    pytest.importorskip("PyInstaller")
+    errors = pytest.importorskip("PyInstaller.exceptions")
+    try:
+        pytest.importorskip("PyInstaller.depend.bindepend").get_python_library_path()
+    except errors.PythonLibraryNotFoundError:
+        pytest.skip("PyInstaller needs a Python with a shared library")
     monkeypatch.setenv("CVCF_CACHE", str(tmp_path / "cache"))
     (tmp_path / "program.py").write_text(TRACK)
     run(sys.executable, "-m", "PyInstaller", "program.py", cwd=tmp_path)
