@@ -61,6 +61,18 @@ def test_a_noisy_tracker_with_settings_restarts_and_reports_its_error(data):
     assert "42% \\u2588" in "".join(log)
 
 
+@pytest.mark.parametrize("name", ["fast", "cv2.KCF"])
+def test_dim_sixteen_bit_frames_are_tracked(tmp_path, name):
+    scene = cv2.GaussianBlur(np.random.default_rng(0).integers(7800, 7900, (120, 160), np.uint16), (0, 0), 1)
+    for step in (0, 1):
+        cv2.imwrite(str(tmp_path / f"{step}.png"), np.roll(scene, 4 * step, axis=1))
+    with connected("-m", "vot_integration", name, log=[]) as client:
+        client.initialize(image(tmp_path / "0.png"), [(trax.Rectangle.create(60, 40, 40, 40), {})], {})
+        [(region, _)] = client.frame(image(tmp_path / "1.png"), {}, [])[0]
+        client.quit()  # Or else the client's finaliser crashes, logging through a freed callback.
+    assert region.bounds() == pytest.approx((64, 40, 40, 40), abs=1)
+
+
 def test_a_wrong_setting_is_named_to_the_toolkit():
     with (
         connected("-m", "vot_integration", "fast", "--set", "paddin=3", log=[]) as client,

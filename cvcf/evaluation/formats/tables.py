@@ -15,6 +15,7 @@ _QUOTED_DECIMAL = re.compile(r'"(-?\d+),(\d+)"')
 _SPACED_PAIRS = re.compile(r"[-\d.]+(,[-\d.]+)?( +[-\d.]+(,[-\d.]+)?)+")
 _COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?])")  # A spreadsheet's #N/A or #REF! is a damaged cell.
 _SEPARATOR = re.compile(r"\s*[,;|]\s*|\s+")
+_UNIT = re.compile(r"|px|pixels?|m?s|deg|[-%]")
 _WRAPPING = " \t\"'()[]"
 
 
@@ -78,17 +79,13 @@ def read_table(
         if not line.strip(',;|\t" ') or (rows and is_comment):
             continue
         if above and not rows:
-            fitting = [own for own in above if len(own.names) == len(_cells(whole, own) or _fields(line))]
-            heading = max(
-                reversed(fitting or above),
-                key=lambda own: not own.is_comment and own.delimiter == _delimiter(line),
-            )
+            heading, fits = _header_for(whole, above)
             unused = unused_columns(heading.names)
-            fits = bool(fitting) and not heading.is_comment and heading.delimiter == _delimiter(line)
-        fields = _cells(whole, heading) or _fields(line)
+        cells = _cells(whole, heading)
+        fields = cells or _fields(line)
         fields += [""] * sum(index >= len(fields) for index in unused)
         numbers = [_number(field, np.nan if index in unused else None) for index, field in enumerate(fields)]
-        if (rows or fits) and sum(not field for index, field in enumerate(fields) if index not in unused) > 3:
+        if sum(not cell for index, cell in enumerate(cells) if index not in unused) > 3 and (rows or fits):
             # Spreadsheets and pandas write an absent box as four empty cells.
             numbers = [number if field else np.nan for field, number in zip(fields, numbers, strict=True)]
         words = numbers.count(None)
@@ -108,6 +105,18 @@ def read_table(
 def read_values(path: Path) -> np.ndarray:
     """Every number of a file that has one value a frame, on one line or on many."""
     return np.array([value for row in read_table(path).rows for value in row])
+
+
+def _header_for(line: str, above: list[_Heading]) -> tuple[_Heading, bool]:
+    """The line above that most likely names a row's columns, and whether it is laid out as the row is."""
+
+    def fit(own: _Heading) -> tuple[bool, bool, bool]:
+        is_as_wide = len(own.names) == len(_cells(line, own) or _fields(line.strip()))
+        is_alike = not own.is_comment and own.delimiter == _delimiter(line.strip())
+        return not all(map(_UNIT.fullmatch, own.names)), is_as_wide, is_alike
+
+    best = max(reversed(above), key=fit)
+    return best, all(fit(best))
 
 
 def _delimiter(line: str) -> str:

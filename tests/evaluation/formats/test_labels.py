@@ -34,6 +34,7 @@ def read(tmp_path, text, origin=0):
         "frame,target,x,y,w,h,found,score\n0,0,10.5,20,30,40,1,0.9\n1,0,11,21,31,41,True,0.8\n",
         "id,frame,x,y,w,h\n7,1,10.5,20,30,40\n8,2,11,21,31,41\n",
         "frame,target,x,y,w,h\na.jpg,car,10.5,20,30,40\nb.jpg,car,11,21,31,41\n",
+        "file,x1,y1,x2,y2\n,px,px,px,px\na.jpg,10.5,20,40.5,60\nb.jpg,11,21,42,62\n",
         "xtl,ytl,xbr,ybr\n10.5,20,40.5,60\n11,21,42,62\n",
         "file,width,height,class,xmin,ymin,xmax,ymax\na b.jpg,200,100,a dog,10.5,20,40.5,60\n"
         "b,200,100,,11,21,42,62",
@@ -98,6 +99,7 @@ def test_a_rotated_box_becomes_an_upright_one_of_equal_area(tmp_path):
         ("1,2,3,4\n1,,3,4\n", "line 2: '' is not a number"),
         ("1,1,2,3,4\n3,1,2,3,4\n", "line 2: expected frame 2"),
         ("1,5 2,5 3,5 4,5\n", "separators or decimal points"),
+        ("frame,id,x,y,w,h,score,a,b\n1,1,2,3,4,5,1,a,b\nTotal\n", "line 3"),
         ("a,b,c,d\n10,20,30,40\n", "header a, b, c, d does not say"),
         ("bbox-0,bbox-1,bbox-2,bbox-3\n10,20,30,40\n", "does not say"),
         ("x,y,x,y\n10,20,30,40\n", "does not say"),

@@ -170,3 +170,14 @@ def test_lasot_cuts_extra_rows(tmp_path):
     write_rows(tmp_path / "cat-1/out_of_view.txt", [(np.arange(20) == 7) * 1])
     write_rows(tmp_path / "theirs/cat-1.txt", BOXES)
     assert evaluate(tmp_path / "cat-1", Published(tmp_path / "theirs")).summary["theirs"]["op"] == 0.95
+
+
+def test_an_output_folder_without_a_record_of_its_sequences_opens_and_is_kept(tmp_path):
+    """As releases 0.1.0 and 0.2.0 wrote it."""
+    dataset, folder = write_otb(tmp_path / "a", 30), tmp_path / "out/results/Still/ope"
+    write_rows(folder / "a.txt", one_based(BOXES))
+    (folder / ".fingerprint").write_text("0123456789abcdef0123")
+    assert evaluate(dataset, Published(tmp_path / "out/results")).summary["Still"]["op"] == 1
+    before = (folder / "a.txt").read_text()
+    evaluate(dataset, Still, output=tmp_path / "out")
+    assert (tmp_path / "out/superseded/Still/ope-1/a.txt").read_text() == before
