@@ -29,7 +29,7 @@ def shortcuts() -> Iterator[None]:
             (arrayobj, "raise_with_shape_context", _raise_for_shapes),
             (arrayobj, "_compatible_view", _check_view),
             # These only make the compiler itself quicker.
-            (errors.HighlightColorScheme, "_markup", lambda _, text, *__, **___: text),
+            (errors, "termcolor", errors.NOPColorScheme),
             (targetconfig.TargetConfig, "values", _option_values),
         ):
             changes.enter_context(patch.object(owner, name, replacement))
