@@ -7,7 +7,7 @@ from typing import Any
 from unittest.mock import patch
 
 from numba import types
-from numba.core import base, codegen, cpu, errors, targetconfig
+from numba.core import base, codegen, cpu, targetconfig
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
 from numba.extending import intrinsic, register_jitable
@@ -28,8 +28,7 @@ def shortcuts() -> Iterator[None]:
             (base.BaseContext, "compile_internal", _with_plain_complex_product),
             (arrayobj, "raise_with_shape_context", _raise_for_shapes),
             (arrayobj, "_compatible_view", _check_view),
-            # These only make the compiler itself quicker.
-            (errors, "termcolor", errors.NOPColorScheme),
+            # This one only makes the compiler itself quicker.
             (targetconfig.TargetConfig, "values", _option_values),
         ):
             changes.enter_context(patch.object(owner, name, replacement))
