@@ -1,9 +1,9 @@
-"""Rotated, scaled patches of 8-bit images, read straight from any layout."""
+"""Rotated, scaled 8-bit patches, read straight from images of any layout and depth."""
 
 from typing import Any
 
 import numpy as np
-from numpy import float32, int32, uint8, uint32
+from numpy import float32, float64, int16, int32, uint8, uint16, uint32
 from numpy.typing import NDArray
 lazy from llvmlite import ir
 lazy from numba import types
@@ -12,15 +12,20 @@ from cvcf._numeric.arrays import Floats, Pixels
 from cvcf._numeric.compiled import compiled, inlined, intrinsic
 
 ALIASING_STEP = 2.2  # Image pixels per patch pixel beyond which bilinear sampling skips too much.
-_RUN = 512  # Pixels that go through the three passes together, within the first-level cache.
-_IMAGE = "Array(u1, 3, 'A', readonly=True)"
+KINDS = tuple(map(np.dtype, ("uint8", "uint16", "int16", "float32", "float64")))
+AS_STORED = (0, 0.0, 1.0)  # The scaling of 8-bit images.
+_RUN = 576  # Pixels that go through the three passes together, within the first-level cache.
+_CACHED = 2**14  # Values in an image that is surely there already.
+_IMAGE = "Array(u1, 3, 'A', readonly=True), Tuple((i8, f8, f8))"
 
-Places = NDArray[np.int32]
+type Places = NDArray[np.int32]
+type Scaling = tuple[int, float, float]
+"""The image's type as an index of ``KINDS``, its black, and the factor that takes the rest to 8 bits."""
 
 
 @intrinsic
 def _read(_: Any, image: Any, offset: Any, kind: Any) -> Any:
-    """The integer of that kind at any byte of an image, aligned or not."""
+    """The number of that kind at any byte of an image, aligned or not."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         data = context.make_array(image)(context, builder, values[0]).data
@@ -49,7 +54,7 @@ def _index(position: Any, last: Any) -> Any:
 
 @inlined
 def _place(
-    row: tuple[float, ...], length: int, side: int, start: int, places: Places, shares: Floats
+    row: NDArray[np.float64], length: int, side: int, start: int, places: Places, shares: Floats
 ) -> None:
     """Along one axis of the image: the two neighbours of each pixel of a run, and the second's share."""
     across, down, origin = float32(row[0]), float32(row[1]), float32(row[2])
@@ -68,31 +73,51 @@ def _place(
 
 
 @inlined
-def _gather(image: Pixels, columns: Places, rows: Places, words: NDArray[np.uint32]) -> None:
-    """Each of the four neighbours as a word, with blue in its lowest byte."""
+def _scaled(image: Pixels, at: int, scaling: Scaling) -> Any:
+    kind, black, gain = scaling
+    if kind == 0:
+        return uint32(_read(image, at, uint8))
+    if kind < 3:
+        value = float64(_read(image, at, uint16) if kind == 1 else _read(image, at, int16))
+    else:
+        value = float64(_read(image, at, float32) if kind == 3 else _read(image, at, float64))
+    level = (value - black) * gain + 0.5
+    return uint32(min(level, 255.0) if level > 0 else 0.0)  # NaN is black.
+
+
+@inlined
+def _gather(
+    image: Pixels, scaling: Scaling, columns: Places, rows: Places, words: NDArray[np.uint32]
+) -> None:
+    """Each of the four neighbours as a word, with the first channel in its lowest byte."""
     down, across, deep = image.strides
-    deep = deep if image.shape[2] > 1 else 0
+    gray = image.shape[2] == 1
     rightmost = lowest = int32(0)
     for i in range(_RUN):
         rightmost, lowest = max(rightmost, columns[_RUN + i]), max(lowest, rows[_RUN + i])
-    for i in range(0, _RUN, 4):  # Most of the time is spent waiting for memory, so ask for it all at once.
+    # Most of the time is spent waiting for memory, so ask for it all at once.
+    for i in range(0, _RUN if image.size > _CACHED else 0, 4):
         _prefetch(image, rows[i] * down + columns[i] * across)
         _prefetch(image, rows[_RUN + i] * down + columns[i] * across)
     # A word may be read whole if its fourth byte comes before another pixel, and so is in the array.
-    followed = (across > 0 and rightmost < image.shape[1] - 1) or (down > 0 and lowest < len(image) - 1)
-    if deep == 1 and followed:
+    followed = (across > 2 and rightmost < image.shape[1] - 1) or (down > 2 and lowest < len(image) - 1)
+    if scaling[0] == 0 and (deep == 1 or gray) and followed:
         for i in range(_RUN):
             left, right = columns[i] * across, columns[_RUN + i] * across
             top, bottom = rows[i] * down, rows[_RUN + i] * down
-            for k, at in enumerate((top + left, top + right, bottom + left, bottom + right)):
-                words[k * _RUN + i] = _read(image, at, uint32)
+            words[i], words[_RUN + i] = _read(image, top + left, uint32), _read(image, top + right, uint32)
+            words[2 * _RUN + i] = _read(image, bottom + left, uint32)
+            words[3 * _RUN + i] = _read(image, bottom + right, uint32)
         return
-    for i in range(_RUN):
-        left, right = columns[i] * across, columns[_RUN + i] * across
-        top, bottom = rows[i] * down, rows[_RUN + i] * down
-        for k, at in enumerate((top + left, top + right, bottom + left, bottom + right)):
-            green, red = _read(image, at + deep, uint8), _read(image, at + 2 * deep, uint8)
-            words[k * _RUN + i] = _read(image, at, uint8) | green << 8 | red << 16
+    for k in range(4):
+        ys, xs, out = rows[k // 2 * _RUN :], columns[k % 2 * _RUN :], words[k * _RUN :]
+        for i in range(_RUN):
+            at = ys[i] * down + xs[i] * across
+            out[i] = _scaled(image, at, scaling)
+            if not gray:
+                out[i] |= (
+                    _scaled(image, at + deep, scaling) << 8 | _scaled(image, at + 2 * deep, scaling) << 16
+                )
 
 
 @inlined
@@ -101,52 +126,51 @@ def _level(word: Any, channel: int) -> Any:
 
 
 @inlined
-def _blend(words: NDArray[np.uint32], shares: Floats, out: Pixels) -> None:
-    for i in range(_RUN):
-        for channel in range(3):
-            a, b = _level(words[i], channel), _level(words[_RUN + i], channel)
-            c, d = _level(words[2 * _RUN + i], channel), _level(words[3 * _RUN + i], channel)
-            upper, lower = a + shares[i] * (b - a), c + shares[i] * (d - c)
-            out[3 * i + channel] = int32(upper + shares[_RUN + i] * (lower - upper) + float32(0.5))
+def _bilinear(words: NDArray[np.uint32], shares: Floats, i: int, channel: int) -> Any:
+    a, b = _level(words[i], channel), _level(words[_RUN + i], channel)
+    c, d = _level(words[2 * _RUN + i], channel), _level(words[3 * _RUN + i], channel)
+    upper, lower = a + shares[i] * (b - a), c + shares[i] * (d - c)
+    return int32(upper + shares[_RUN + i] * (lower - upper) + float32(0.5))
 
 
-@compiled("UniTuple(UniTuple(f8, 3), 2)(f8, f8, f8, f8, f8, i8)", brief=True)
-def affine_map(x: float, y: float, width: float, height: float, angle: float, side: int) -> Any:
-    """From the pixel indices of a pose's patch to the image's."""
-    cos, sin, middle = np.cos(angle) / side, np.sin(angle) / side, (side - 1) / 2
-    a, b, c, d = width * cos, -height * sin, width * sin, height * cos
-    return (a, b, x - 0.5 - (a + b) * middle), (c, d, y - 0.5 - (c + d) * middle)
+@compiled(f"u1[:,:,:,::1]({_IMAGE}, f8[:,:,::1], i8, i8)")
+def warp(image: Pixels, scaling: Scaling, maps: NDArray[np.float64], side: int, channels: int) -> Pixels:
+    """8-bit patches (count, side, side, 1 or 3), one for each 2×3 map from its pixel indices to the image's.
 
-
-@compiled(f"u1[:,:,::1]({_IMAGE}, f8, f8, f8, f8, f8, f8, i8)")
-def resample(
-    image: Pixels, x: float, y: float, width: float, height: float, angle: float, zoom: float, side: int
-) -> Pixels:
-    """A pose, ``zoom`` times as large, as a BGR patch of a gray, BGR or BGRA image whose border repeats.
-
-    It is bilinear or, along an axis that shrinks much, the mean of two pixels half a step apart.
+    ``image`` holds the first byte of each value of a gray, BGR or BGRA image, whose border repeats.
+    Sampling is bilinear or, along an axis that shrinks much, the mean of two pixels half a step apart.
     """
-    to_image = affine_map(x, y, zoom * width, zoom * height, angle, side)
     columns, rows = np.empty(2 * _RUN, int32), np.empty(2 * _RUN, int32)
     shares, words = np.empty(2 * _RUN, float32), np.empty(4 * _RUN, uint32)
-    patch = np.empty(3 * (side * side + _RUN), uint8)
-    for start in range(0, side * side, _RUN):
-        _place(to_image[0], image.shape[1], side, start, columns, shares)
-        _place(to_image[1], image.shape[0], side, start, rows, shares[_RUN:])
-        _gather(image, columns, rows, words)
-        _blend(words, shares, patch[3 * start :])
-    return patch[: 3 * side * side].reshape(side, side, 3)
+    size = side * side
+    patches = np.empty(channels * (len(maps) * size + _RUN), uint8)  # The last run overshoots.
+    for n in range(len(maps)):
+        for start in range(0, size, _RUN):
+            _place(maps[n, 0], image.shape[1], side, start, columns, shares)
+            _place(maps[n, 1], image.shape[0], side, start, rows, shares[_RUN:])
+            _gather(image, scaling, columns, rows, words)
+            out = patches[channels * (n * size + start) :]
+            if channels == 1:
+                for i in range(_RUN):
+                    out[i] = _bilinear(words, shares, i, 0)
+            elif image.shape[2] == 1:
+                for i in range(_RUN):
+                    out[3 * i] = out[3 * i + 1] = out[3 * i + 2] = _bilinear(words, shares, i, 0)
+            else:
+                for i in range(_RUN):
+                    for channel in range(3):
+                        out[3 * i + channel] = _bilinear(words, shares, i, channel)
+    return patches[: channels * len(maps) * size].reshape(len(maps), side, side, channels)
 
 
 @compiled(f"u1[:,:,:,::1]({_IMAGE}, f8[:,::1], f8, i8)")
-def resample_each(image: Pixels, poses: NDArray[np.float64], zoom: float, side: int) -> Pixels:
-    patches = np.empty((len(poses), side, side, 3), uint8)
+def resample(image: Pixels, scaling: Scaling, poses: NDArray[np.float64], zoom: float, side: int) -> Pixels:
+    """The BGR patch of each row of x, y, width, height and angle, ``zoom`` times as large."""
+    maps, middle = np.empty((len(poses), 2, 3)), (side - 1) / 2
     for n in range(len(poses)):
-        x, y, width, height, angle = poses[n]
-        values, out = (
-            resample(image, x, y, width, height, angle, zoom, side).reshape(-1),
-            patches[n].reshape(-1),
-        )
-        for i in range(values.size):
-            out[i] = values[i]
-    return patches
+        cos, sin = zoom * np.cos(poses[n, 4]) / side, zoom * np.sin(poses[n, 4]) / side
+        maps[n, 0, 0], maps[n, 0, 1] = poses[n, 2] * cos, -poses[n, 3] * sin
+        maps[n, 1, 0], maps[n, 1, 1] = poses[n, 2] * sin, poses[n, 3] * cos
+        for axis in range(2):
+            maps[n, axis, 2] = poses[n, axis] - 0.5 - (maps[n, axis, 0] + maps[n, axis, 1]) * middle
+    return warp(image, scaling, maps, side, 3)

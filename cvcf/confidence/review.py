@@ -7,7 +7,7 @@ import numpy as np
 from cvcf._numeric.arrays import Pixels
 from cvcf._numeric.compiled import compiled, inlined
 from cvcf._numeric.products import dot
-from cvcf._numeric.resampling import resample
+from cvcf._numeric.resampling import AS_STORED, resample
 from cvcf.appearance.exemplars import EXTENT, SIDE, colours, shapes
 from cvcf.confidence.continuity import Confidence, Verdict
 
@@ -53,9 +53,8 @@ class Review:
 def _exemplar(history: Any, patch: Pixels, x: float, y: float) -> Pixels:
     _, _, width, height, coverage = history
     middle, region = len(patch) / 2, len(patch) / coverage
-    return resample(
-        patch, middle + x * region, middle + y * region, width, height, 0.0, EXTENT * region, SIDE
-    )
+    pose = np.array([[middle + x * region, middle + y * region, width, height, 0.0]])
+    return resample(patch, AS_STORED, pose, EXTENT * region, SIDE)[0]
 
 
 @compiled(f"void({HISTORY}, u1[:,:,::1], f8, f8)")

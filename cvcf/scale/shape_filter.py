@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cvcf._numeric.arrays import Floats, Pixels
-from cvcf._numeric.compiled import compiled, inlined
+from cvcf._numeric.compiled import compiled
+from cvcf._numeric.resampling import AS_STORED, warp
 from cvcf.boxes import Pose
 from cvcf.features.hog import hog
 from cvcf.patches import Frame
@@ -23,9 +24,8 @@ _SURE_SIZE = 0.3
 _SURE_ANGLE = 0.55  # A deforming target fakes turns, and real ones are rarer than changes of size.
 _UNSURE_TRUST = 0.93
 _UPRIGHT = 0.03  # Most targets stay upright, so a turn that the pictures do not confirm is slowly undone.
-_WARPS = "Tuple((u2[::1], u1[:,::1]))"
 
-Warps = tuple[NDArray[np.uint16], Pixels]
+type Warps = NDArray[np.float64]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,46 +76,23 @@ def _view(frame: Frame, pose: Pose) -> Pixels:
 
 
 def _warps(factors: NDArray[np.complex128], aspect: float) -> Warps:
-    """Where in the view each picture's pixels lie. A warp is a complex factor about the target's centre."""
-    line = (np.arange(_PICTURE_SIDE) + 0.5) / _PICTURE_SIDE - 0.5
-    points = np.multiply.outer(factors, line * aspect + 1j * line[:, None]).ravel()
-    places = np.array([points.real / aspect, points.imag]) * _VIEW_SIDE / _VIEW_EXTENT + (_VIEW_SIDE - 1) / 2
-    whole, parts = np.divmod(np.clip(places * 256, 0, (_VIEW_SIDE - 1) * 256 - 1).astype(np.int32), 256)
-    return (whole[1] * _VIEW_SIDE + whole[0]).astype(np.uint16), parts.astype(np.uint8)
+    """From each picture's pixels to the view's. A warp is a complex factor about the target's centre."""
+    cos, sin = factors.real, factors.imag
+    linear = np.array([[cos, -sin / aspect], [sin * aspect, cos]]).transpose(2, 0, 1)
+    linear = linear * _VIEW_SIDE / _VIEW_EXTENT / _PICTURE_SIDE
+    shift = (_VIEW_SIDE - 1) / 2 - linear.sum(axis=2, keepdims=True) * (_PICTURE_SIDE - 1) / 2
+    return np.ascontiguousarray(np.concatenate([linear, shift], axis=2))
 
 
-@inlined
-def _resample(view: Pixels, corners: NDArray[np.uint16], fractions: Pixels) -> Pixels:
-    """Bilinear gray levels. Each pixel's four neighbours are packed in a word, so a point takes one load."""
-    side = len(view)
-    colours = view.reshape(-1)
-    gray = np.empty(side * side, np.uint32)
+@compiled("f4[:,::1](u1[:,:,::1], f8[:,:,::1])")
+def _features(view: Pixels, warps: Warps) -> Floats:
+    colours, gray = view.reshape(-1), np.empty(_VIEW_SIDE**2, np.uint8)
     for i in range(gray.size):
         gray[i] = (29 * colours[3 * i] + 150 * colours[3 * i + 1] + 77 * colours[3 * i + 2] + 128) >> 8
-    packed = np.empty(gray.size - side - 1, np.uint32)
-    right, below, across = gray[1:], gray[side:], gray[side + 1 :]
-    for i in range(packed.size):
-        packed[i] = gray[i] | right[i] << 8 | below[i] << 16 | across[i] << 24
-    words = np.empty(corners.size, np.uint32)
-    for i in range(corners.size):
-        words[i] = packed[corners[i]]
-    neighbours = words.view(np.uint8)
-    levels = np.empty(corners.size, np.uint8)
-    for i in range(corners.size):
-        a, b = np.float32(neighbours[4 * i]), np.float32(neighbours[4 * i + 1])
-        c, d = np.float32(neighbours[4 * i + 2]), np.float32(neighbours[4 * i + 3])
-        x, y = np.float32(fractions[0, i]) / np.float32(256), np.float32(fractions[1, i]) / np.float32(256)
-        upper, lower = a + x * (b - a), c + x * (d - c)
-        levels[i] = np.int32(upper + y * (lower - upper) + np.float32(0.5))
-    return levels
+    pictures = warp(gray.reshape(_VIEW_SIDE, _VIEW_SIDE, 1), AS_STORED, warps, _PICTURE_SIDE, 1)
+    return hog(pictures, False).reshape(len(warps), -1)
 
 
-@compiled(f"f4[:,::1](u1[:,:,::1], {_WARPS})")
-def _features(view: Pixels, warps: Warps) -> Floats:
-    pictures = _resample(view, *warps).reshape(_PICTURES, _PICTURE_SIDE, _PICTURE_SIDE, 1)
-    return hog(pictures, False).reshape(_PICTURES, -1)
-
-
-@compiled(f"UniTuple(f8, 2)(LineFilter, u1[:,:,::1], {_WARPS}, f8, f8)")
+@compiled("UniTuple(f8, 2)(LineFilter, u1[:,:,::1], f8[:,:,::1], f8, f8)")
 def _follow(line: LineFilter, view: Pixels, warps: Warps, rate: float, bias: float) -> tuple[float, float]:
     return follow(line, _features(view, warps), rate, bias)

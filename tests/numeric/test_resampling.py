@@ -7,8 +7,14 @@ import numpy as np
 import pytest
 from scipy.ndimage import map_coordinates
 
-from cvcf._numeric.resampling import resample
+from cvcf.boxes import Pose
+from cvcf.patches import Frame
 from tests.scenes import texture
+
+
+def resample(image, x, y, width, height, angle, zoom, side):
+    return Frame(image).patch(Pose(x, y, width, height, angle), side, zoom)
+
 
 IMAGE = texture(0, 60, 40)
 LAYOUTS = {
@@ -18,6 +24,9 @@ LAYOUTS = {
     "from RGB": IMAGE[:, :, ::-1].copy()[:, :, ::-1],
     "planes": np.asfortranarray(IMAGE),
     "alpha": np.dstack([IMAGE, IMAGE[:, :, 0]]),
+    "packed gray": IMAGE[:, :, :1].copy(),
+    "16 bits": IMAGE.astype(np.uint16)[::-1, ::-1],
+    "floats": np.asfortranarray(IMAGE, np.float32),
     "gray": IMAGE[:, :, :1],
     "one column": IMAGE[:, :1],
     "read-only": np.broadcast_to(IMAGE[:1], IMAGE.shape),
@@ -51,7 +60,8 @@ def test_nothing_beyond_the_image_is_read():
         assert ctypes.CDLL(None).mprotect(address, ctypes.c_size_t(mmap.PAGESIZE), 0) == 0
     image = memory[mmap.PAGESIZE : -mmap.PAGESIZE].reshape(-1, 64, 3)
     image[:] = 7
-    for view in (image, image[::-1], image[:, ::-1], image[::-1, ::-1]):
+    gray = image.reshape(-1, 64, 1)
+    for view in (image, image[::-1], image[:, ::-1], image[::-1, ::-1], gray, gray[::-1], gray[:, ::-1]):
         for x in (-1e30, 0.0, 60.0, 1e30, math.nan):
             for y in (-50.0, 30.0, 1e9):
                 assert resample(view, x, y, 20.0, 20.0, 0.3, 1.0, 24).max() <= 7
