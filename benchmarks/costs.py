@@ -44,7 +44,7 @@ import sys, cvcf, numpy
 frame = numpy.random.default_rng(0).integers(0, 256, (480, 640, 3), numpy.uint8)
 tracker = cvcf.create(sys.argv[1]); tracker.init(frame, (100, 100, 60, 60))
 box = tracker.update(numpy.roll(frame, 3, axis=1))
-print(time.perf_counter() - began, box, tracker.score)
+print(time.perf_counter() - began, box, tracker.box, tracker.getTrackingScore())
 """
 
 
@@ -119,20 +119,18 @@ def starts(scratch: Path) -> Iterator[tuple[str, list[tuple[float, str, int]]]]:
     settings = {name: value for name, value in os.environ.items() if not name.startswith("PYTHON")}
     settings |= {"CVCF_CACHE": str(cache), "PYTHONPATH": str(installed)}
     program.write_text(FIRST_BOX)
+    script = [sys.executable, program]
 
     def python(*arguments: Any) -> None:
         subprocess.run(
             [sys.executable, *arguments], env=settings, cwd=scratch, capture_output=True, check=True
         )
 
-    def run(
-        count: int = 1, at_once: int = 1, home: Path = installed, frozen: str = "", **user: Any
-    ) -> list[Any]:
+    def run(count: int = 1, at_once: int = 1, home: Path = installed, by: Any = script) -> list[Any]:
         shutil.rmtree(cache, ignore_errors=True)
-        command = [scratch / frozen, "fast"] if frozen else [sys.executable, program, "fast"]
         environment = settings | {"PYTHONPATH": str(home)}
         with ThreadPoolExecutor(at_once) as threads:
-            return list(threads.map(lambda _: first_box(command, env=environment, **user), range(count)))
+            return list(threads.map(lambda _: first_box([*by, "fast"], env=environment), range(count)))
 
     subprocess.run(["git", "clone", "-q", Path(__file__).parents[1], clone], check=True)
     python("-m", "pip", "install", "--no-deps", "--target", scratch / "editable", "-e", clone)
@@ -142,10 +140,11 @@ def starts(scratch: Path) -> Iterator[tuple[str, list[tuple[float, str, int]]]]:
     yield "Later starts", run(7)
     if os.geteuid() == 0:
         scratch.chmod(0o755)
-        yield "Installed by root, run read-only by another user", run(7, user="nobody", extra_groups=[])
+        nobody = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
+        yield "Installed by root, run read-only by another user", run(7, by=[*nobody, *script])
     if find_spec("PyInstaller"):
         python("-m", "PyInstaller", "--exclude-module", "torch", program)
-        yield "A PyInstaller folder, first launch", run(frozen="dist/program/program")
+        yield "A PyInstaller folder, first launch", run(by=[scratch / "dist/program/program"])
     os.truncate(max(compiled.rglob("*.kernel"), key=lambda file: file.stat().st_size), 1000)
     yield "The largest kernel's file is truncated", run()
     shutil.rmtree(compiled)
