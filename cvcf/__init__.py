@@ -27,14 +27,19 @@ lazy from cvcf.compat.opencv import (
     TrackerSRDCF,
     TrackerSRDCF_create,
 )
+lazy from cvcf.multi.detections import Detections, TargetArrays
+lazy from cvcf.multi.matching import Matching
 lazy from cvcf.multi.tracker import MultiTracker, Target
 lazy from cvcf.tracking.tracker import TRACKER_NAMES, Tracker, create
 
 __version__ = "0.3.0"
 __all__ = [
     "TRACKER_NAMES",
+    "Detections",
+    "Matching",
     "MultiTracker",
     "Target",
+    "TargetArrays",
     "Tracker",
     "TrackerDCF",
     "TrackerDCF_create",

@@ -1,4 +1,4 @@
-"""Run a slow detector on every 20th frame, and track in between."""
+"""Run a slow detector on every 20th frame. MultiTracker starts, corrects and retires the targets."""
 
 from itertools import count
 
@@ -11,42 +11,47 @@ import cvcf
 INTERVAL = 20  # Frames.
 
 
-def detect(frame: np.ndarray, picture: np.ndarray) -> tuple[int, int, int, int] | None:
-    """Look for a picture of the target at several sizes. Put your own detector here."""
-    gray, wanted = (cv2.cvtColor(image, cv2.COLOR_BGR2GRAY) for image in (frame, picture))
-    best_match, best_box = 0.7, None
-    for zoom in 1.1 ** np.arange(-4, 9):
-        template = cv2.resize(wanted, None, fx=zoom, fy=zoom)
-        h, w = template.shape
-        if h <= gray.shape[0] and w <= gray.shape[1]:
-            _, match, _, (x, y) = cv2.minMaxLoc(cv2.matchTemplate(gray, template, cv2.TM_CCOEFF_NORMED))
-            if match > best_match:
-                best_match, best_box = match, (x, y, w, h)
-    return best_box
+def detect(frame: np.ndarray, pictures: list[np.ndarray]) -> cvcf.Detections:
+    """Look for each picture at several sizes; its number is its class. Put your own detector here."""
+    gray = cv2.cvtColor(frame, cv2.COLOR_BGR2GRAY)
+    best: dict[int, tuple[float, ...]] = {}
+    for kind, picture in enumerate(pictures):
+        for zoom in 1.1 ** np.arange(-4, 9):
+            template = cv2.resize(cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY), None, fx=zoom, fy=zoom)
+            h, w = template.shape
+            if h <= gray.shape[0] and w <= gray.shape[1]:
+                _, match, _, (x, y) = cv2.minMaxLoc(cv2.matchTemplate(gray, template, cv2.TM_CCOEFF_NORMED))
+                if match > best.get(kind, [0.7])[0]:
+                    best[kind] = (match, x, y, w, h)
+    rows = np.reshape(list(best.values()), (-1, 5))
+    return cvcf.Detections(xywh=rows[:, 1:], confidence=rows[:, 0], class_id=list(best))
 
 
-path, [box], output = footage.from_command_line(__doc__, "detect_and_track.mp4")
+path, boxes, output = footage.from_command_line(__doc__, "detect_and_track.mp4", several=True)
 video = cv2.VideoCapture(path)
 writer = footage.writer_like(video, output)
 
-tracker = cvcf.TrackerFast_create()
 ok, frame = video.read()
-tracker.init(frame, box)
-x, y, w, h = box
-picture = cv2.getRectSubPix(frame, (w, h), (x + (w - 1) / 2, y + (h - 1) / 2))
+pictures = [cv2.getRectSubPix(frame, (w, h), (x + (w - 1) / 2, y + (h - 1) / 2)) for x, y, w, h in boxes]
+trackers = cvcf.MultiTracker("fast")
+targets = trackers.update(frame, detect(frame, pictures))
 
 for index in count(1):
     ok, frame = video.read()
     if not ok:
         break
-    found, box = tracker.update(frame)
-    if index % INTERVAL == 0 and (detection := detect(frame, picture)):
-        tracker.correct(frame, detection)  # Unlike init, this keeps what the tracker has learned.
-        print(f"Frame {index}: tracked {box}, detected {detection}")
-        cv2.rectangle(frame, detection, (0, 255, 255), 4)
-    elif found:
-        cv2.rectangle(frame, box, (0, 255, 0), 2)
+    detections = None if index % INTERVAL else detect(frame, pictures)  # None: no detector ran.
+    targets = trackers.update(frame, detections)
+    if detections is not None:
+        print(f"Frame {index}: detected", *(tuple(box) for box in detections.xywh.astype(int).tolist()))
+    for target_id, target in targets.items():
+        if target.found:
+            x, y, _, _ = target.box
+            cv2.rectangle(frame, target.box, (0, 255, 0), 2)
+            cv2.putText(frame, str(target_id), (x, y - 6), cv2.FONT_HERSHEY_SIMPLEX, 0.6, (0, 255, 0), 2)
     writer.write(frame)
 
 writer.release()
-print(f"Last box: {box}\nWrote {output}")
+for target_id, target in targets.items():
+    print(f"Last box of class {trackers.class_of(target_id)}: {target.box}")
+print(f"Wrote {output}")

@@ -12,14 +12,15 @@ import pytest
 
 from cvcf.demo import scene
 from cvcf.video import read_frames
-from tests.cli import test_track
+from tests import clips
+from tests.pipeline import conftest, test_window
 from tests.scenes import overlap
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 COUNT = 42
 BALLOON = scene.true_boxes()[COUNT - 1]
 
-clip, desktop = test_track.clip, test_track.desktop
+clip, desktop = conftest.clip, test_window.desktop
 
 
 @pytest.fixture(scope="module")
@@ -57,7 +58,7 @@ def test_the_classic_loop_follows_the_balloon_through_the_whole_scene(tmp_path):
     [
         ("opencv_loop", "Last box"),
         ("several_targets", "target 0"),
-        ("detect_and_track", "Last box"),
+        ("detect_and_track", "class 0"),
         ("beside_opencv", "cvcf KCF"),
         ("custom_feature", "Last box"),
     ],
@@ -72,9 +73,9 @@ def test_the_balloon_is_followed_and_drawn(sample, opening, script, words):
 
 
 def test_several_targets_in_a_video_of_ones_own(sample, clip):
-    text = sample("several_targets", clip, *test_track.BOXES)
+    text = sample("several_targets", clip, *clips.BOXES)
     for target in (0, 1):
-        expected = test_track.true_box(test_track.COUNT - 1, target)
+        expected = clips.true_box(clips.COUNT - 1, target)
         assert box_after(f"target {target}", text) == pytest.approx(expected, abs=4)
 
 
@@ -123,11 +124,11 @@ def test_a_box_dragged_in_the_webcam_window_is_tracked(clip, desktop):
             window = desktop("search --sync --onlyvisible --name ^webcam$").split()[0]
             time.sleep(0.5)
             move = f"mousemove --window {window}"
-            x, y, w, h = test_track.true_box(0, 0)
+            x, y, w, h = clips.true_box(0, 0)
             desktop(f"{move} {x} {y} sleep 0.2 key s sleep 0.5")
             desktop(f"mousedown 1 {move} {x + w} {y + h} sleep 0.2 mouseup 1 sleep 0.2 key Return")
             text = run.communicate(timeout=30)[0].decode()
         finally:
             run.kill()
     assert run.returncode == 0
-    assert box_after("Last box", text) == pytest.approx(test_track.true_box(test_track.COUNT - 1, 0), abs=5)
+    assert box_after("Last box", text) == pytest.approx(clips.true_box(clips.COUNT - 1, 0), abs=5)

@@ -40,6 +40,19 @@ def track(
         ),
     ] = None,
     boxes: Annotated[Path | None, _option("A CSV file of keyframes, such as an edited result.")] = None,
+    detections: Annotated[
+        Path | None,
+        _option("A MOTChallenge file of a detector's boxes, which start, correct and retire targets."),
+    ] = None,
+    start_score: Annotated[
+        float | None, _option("The detector's score that starts a target. Default: 0.5.")
+    ] = None,
+    min_overlap: Annotated[
+        float | None, _option("The overlap from which a detection matches. Default: 0.3.")
+    ] = None,
+    patience: Annotated[
+        int | None, _option("The frames that a target outlives its last detection. Default: 30.")
+    ] = None,
     start: Annotated[str, _option("The first frame (120) or time (4.5s, 1:05).", metavar="WHEN")] = "0",
     end: Annotated[str | None, _option("The last frame or time.", metavar="WHEN")] = None,
     direction: Annotated[
@@ -84,6 +97,10 @@ def track(
                 source,
                 [parse_keyframe(text) for text in box or ()],
                 boxes_file=boxes,
+                detections=detections,
+                start_score=start_score,
+                min_overlap=min_overlap,
+                patience=patience,
                 start=start,
                 end=end,
                 direction=direction,

@@ -23,7 +23,9 @@ from cvcf.pipeline.targets.recorded import Direction
 from cvcf.settings import check_choice
 from cvcf.video import Picture, open_source
 from cvcf.video.reading import DEFAULT_TIMEOUT, Address
+lazy from cvcf.multi.matching import Matching
 lazy from cvcf.multi.tracker import MultiTracker
+lazy from cvcf.pipeline.targets.detection_files import DetectionFile
 
 
 @dataclass
@@ -45,6 +47,10 @@ def track_video(
     boxes: Iterable[Keyframe | Box] = (),
     *,
     boxes_file: Path | str | None = None,
+    detections: Path | str | None = None,
+    start_score: float | None = None,
+    min_overlap: float | None = None,
+    patience: int | None = None,
     start: Moment | str = 0,
     end: Moment | str | None = None,
     direction: Direction | None = None,
@@ -67,15 +73,22 @@ def track_video(
 ) -> Summary:
     """Do what `cvcf track` does; the keywords are its options. `output="-"` is stdout.
 
-    With no boxes the user drags them. Each frame's rows go to `on_frame`, or else into the summary. Pass
-    a `summary` of your own to have it filled in even if the run ends with an exception. Files already
-    there are untouched until the first row; after that, whatever ends the run, the results so far are kept.
+    With no boxes or detections the user drags boxes. Each frame's rows go to `on_frame`, or else into the
+    summary. Pass a `summary` of your own to have it filled in even if the run ends with an exception.
+    Files already there are untouched until the first row; after that, whatever ends the run, the results
+    so far are kept.
     """
     summary = summary or Summary()
     if (blur or follow) and not render:
         raise ValueError("--blur and --follow change what --render writes; name a video with --render")
     if direction is not None:
         check_choice("--direction", direction, get_args(Direction.__value__))
+    given = {"start_score": start_score, "min_overlap": min_overlap, "patience": patience}
+    rules: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
+    if rules and not detections:
+        raise ValueError("--start-score, --min-overlap and --patience need --detections")
+    trackers = partial(MultiTracker, tracker, matching=Matching(**rules), **settings)
+    detected = DetectionFile(Path(detections)) if detections else None
     first, last = parse_moment(start), None if end is None else parse_moment(end)
     box_path, output, plot, render = (
         Path(path) if path else None for path in (boxes_file, output, plot, render)
@@ -85,11 +98,14 @@ def track_video(
     summary.blurred = hider.spans if hider else []
 
     with closing(open_source(source, fps=fps, timeout=timeout)) as video:
-        check_apart([*video.files, *filter(None, [box_path])], (output, plot, render))
+        check_apart(
+            [*video.files, *filter(None, [box_path, detected.path if detected else None])],
+            (output, plot, render),
+        )
         exports = [export_to(output, format, video)] if output else []
         exports += [Plot(plot, backdrop=not blur)] if plot else []
         renderer = Renderer(render, video, hider, crop, trail) if render else None
-        run = Run(video, tracks, first, last, direction, partial(MultiTracker, tracker, **settings), blur)
+        run = Run(video, tracks, first, last, direction, trackers, blur, detected)
         began = time.perf_counter()
         try:
             with writing(renderer, exports) as write, closing(run.frames(show, trail, on_progress)) as frames:

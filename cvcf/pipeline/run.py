@@ -1,8 +1,8 @@
 """Choose how to follow the targets through a source, with or without the window."""
 
 import math
-from collections.abc import Callable, Generator, Mapping
-from contextlib import closing
+from collections.abc import Callable, Generator, Iterable, Mapping
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from functools import partial
 
@@ -11,10 +11,12 @@ from cvcf.pipeline.editor.live import Monitor
 from cvcf.pipeline.editor.review import Review
 from cvcf.pipeline.rows import Estimate, Row
 from cvcf.pipeline.targets.keyframes import Moment, Track, describe
+from cvcf.pipeline.targets.passes import prefetched
 from cvcf.pipeline.targets.recorded import Direction, follow_recorded, frame_range, settle_keyframes
 from cvcf.pipeline.targets.streamed import follow_streamed
 from cvcf.video import Picture, Source
 lazy from cvcf.multi.tracker import MultiTracker
+lazy from cvcf.pipeline.targets.detection_files import DetectionFile
 
 type Frames = Generator[tuple[Picture, list[Row]]]
 type Trackers = Callable[[], MultiTracker]
@@ -23,6 +25,8 @@ type Progress = Callable[[str, int | None], None]
 
 @dataclass
 class Run:
+    """One source with its targets and range."""
+
     source: Source
     tracks: dict[int, Track]
     start: Moment
@@ -31,11 +35,12 @@ class Run:
     trackers: Trackers
     hides: bool
     """Whether a target that is not yet followed would be a leak."""
+    detections: DetectionFile | None = None
 
     def frames(self, show: bool, trail: bool, on_progress: Progress) -> Frames:
         """Each picture of the range with its rows. `on_progress` hears of each frame of each stage."""
         trackers = self.trackers()  # A bad setting is refused before a window opens.
-        follow = self._recorded if self.source.seekable else self._streamed
+        follow = self._recorded if self.source.seekable and not self.detections else self._streamed
         had_rows = False
         with closing(follow(trackers, show, trail, on_progress)) as frames:
             for picture, rows in frames:
@@ -43,23 +48,62 @@ class Run:
                 yield picture, rows
         if not had_rows:
             raise ValueError(
-                "no target is followed in these frames" if self.tracks else "no box was selected"
+                "no target is followed in these frames"
+                if self.tracks or self.detections
+                else "no box was selected"
             )
 
     def _streamed(self, trackers: MultiTracker, show: bool, trail: bool, on_progress: Progress) -> Frames:
         if self.direction not in (None, "forward"):
-            raise ValueError(f"{self.source.name} comes only once, so it cannot be tracked backward")
-        controls = Controls(self.tracks, trail) if show or not self.tracks else None
+            cause = "--detections are followed forward" if self.detections else "it comes only once"
+            raise ValueError(f"{self.source.name} cannot be tracked backward: {cause}")
+        if self.detections:
+            self._check_detections(self.detections, trackers.matching.start_score)
+        controls = Controls(self.tracks, trail) if show or not (self.tracks or self.detections) else None
         watch = Monitor(controls, self.source, show).watch if controls else None
-        try:
-            for frame in follow_streamed(trackers, self.source, self.tracks, (self.start, self.end), watch):
+        with ExitStack() as stack:
+            if controls:
+                stack.callback(controls.window.close)
+            pictures, total = self._onward(stack)
+            moments = (self.start, self.end)
+            for frame in follow_streamed(
+                trackers, self.source, pictures, self.tracks, moments, watch, self.detections
+            ):
                 if self.hides and not self.direction:
                     self._check_begun(frame[0])
                 yield frame
-                on_progress("Tracking", None)
-        finally:
-            if controls:
-                controls.window.close()
+                on_progress("Tracking", total)
+
+    def _onward(self, stack: ExitStack) -> tuple[Iterable[Picture], int | None]:
+        """The pictures from the first that is needed, and the number in the range if that is known."""
+        if not self.source.seekable:
+            return stack.enter_context(closing(self.source.pictures())), None
+        first, last = frame_range(self.source, self.start, self.end)
+        settle_keyframes(self.source, self.tracks.values())
+        begin = min([first, *(min(track.keys) for track in self.tracks.values())])
+        read = stack.enter_context(closing(self.source.pictures(begin)))
+        return stack.enter_context(prefetched(read)), self._total(first, last)
+
+    def _total(self, first: int, last: int | None) -> int | None:
+        stop = self.source.count if last is None else min(last + 1, self.source.count or last + 1)
+        return stop and stop - first
+
+    def _check_detections(self, detections: DetectionFile, start_score: float) -> None:
+        if self.hides and not self.direction:
+            raise ValueError(
+                "with --detections, --blur leaves an object visible until it is detected and after it is "
+                "retired; accept that with --direction forward"
+            )
+        if not self.tracks and detections.best_score < start_score:
+            raise ValueError(
+                f"the best score in {detections.path} is {detections.best_score:g}, so none starts a target; "
+                f"lower --start-score from {start_score:g}"
+            )
+        if self.source.seekable and self.end is None and detections.last >= (length := self.source.length()):
+            raise ValueError(
+                f"{detections.path} goes on to frame {detections.last + 1}, but {self.source.name} has "
+                f"{length} frames; if they do belong together, give --end {length - 1}"
+            )
 
     def _check_begun(self, picture: Picture) -> None:
         for track in self.tracks.values():
@@ -96,8 +140,6 @@ class Run:
         known: Mapping[int, list[Estimate]],
         on_progress: Progress,
     ) -> Frames:
-        first, last = frames
-        stop = self.source.count if last is None else min(last + 1, self.source.count or last + 1)
         on_pass_frame = partial(on_progress, "Between keyframes")
         direction, tracks = self.direction or "both", self.tracks.values()
         with closing(
@@ -105,4 +147,4 @@ class Run:
         ) as rows:
             for frame in rows:
                 yield frame
-                on_progress("Tracking", stop and stop - first)
+                on_progress("Tracking", self._total(*frames))

@@ -10,6 +10,7 @@ from cvcf.pipeline.rows import Estimate
 from cvcf.pipeline.stages import read_ahead
 from cvcf.video import Picture, Source
 from cvcf.video.sources.base import converted
+lazy from cvcf.multi.detections import Detections
 lazy from cvcf.multi.tracker import MultiTracker
 
 _QUEUED_FRAMES = 4
@@ -19,8 +20,9 @@ _LONGEST_GAP = 100  # Frames that are decoded for nothing rather than seek.
 class Follower[Key: Hashable]:
     """A `MultiTracker` whose targets go by the caller's keys."""
 
-    def __init__(self, trackers: MultiTracker) -> None:
-        self._trackers = trackers
+    def __init__(self, trackers: MultiTracker, adopt: Callable[[int | None], Key] | None = None) -> None:
+        """`adopt` makes the key for a target that a detection started, from its class."""
+        self._trackers, self._adopt = trackers, adopt
         self._ids: dict[Key, int] = {}
         self._angles: dict[int, tuple[float, float]] = {}  # At the start, and latest.
 
@@ -33,8 +35,15 @@ class Follower[Key: Hashable]:
             self._ids[key] = number = self._trackers.add(picture.image, box)
             self._angles[number] = (angle, angle)
 
-    def step(self, picture: Picture) -> dict[Key, Estimate]:
-        targets = self._trackers.update(picture.image) if self._ids else {}
+    def step(self, picture: Picture, detections: Detections | None = None) -> dict[Key, Estimate]:
+        """Every target in the next picture, once `detections` have started and retired theirs."""
+        targets = self._trackers.update(picture.image, detections)
+        if self._adopt and detections is not None:
+            self._ids = {key: number for key, number in self._ids.items() if number in targets}
+            for number in targets:
+                if number not in self._angles:
+                    self._ids[self._adopt(self._trackers.class_of(number))] = number
+            self._angles = {number: self._angles.get(number, (0.0, 0.0)) for number in targets}
         estimates = {}
         for key, number in self._ids.items():
             target = targets[number]
