@@ -1,22 +1,37 @@
 """cvcf.MultiTracker on one and on two threads, beside cv2.legacy.MultiTracker with KCF.
 
 python benchmarks/many_targets.py VIDEO [--targets 32 ...] [--tracker NAME]
+
+With one thread, the network's library is held to one thread too.
 """
 
 import argparse
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import cv2
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 import cvcf
 from cvcf.video import read_frames
 
 FRAMES = 31
 TURN = 5  # Frames that each contender runs before the next has its turn.
+
+
+@contextmanager
+def one_core() -> Iterator[None]:
+    """torch takes its threads from OpenMP, and the ncnn engine from OpenCV."""
+    usual = cv2.getNumThreads()
+    cv2.setNumThreads(1)
+    with threadpool_limits(1, "openmp"):
+        yield
+    cv2.setNumThreads(usual)
 
 
 def seconds_each(name: str, frames: list[np.ndarray], count: int) -> list[float]:
@@ -36,10 +51,11 @@ def seconds_each(name: str, frames: list[np.ndarray], count: int) -> list[float]
     totals = [0.0] * 3
     for start in range(1, len(frames), TURN):
         for index, multi in enumerate([theirs, *ours]):
-            began = time.perf_counter()
-            for frame in frames[start : start + TURN]:
-                multi.update(frame)
-            totals[index] += time.perf_counter() - began
+            with one_core() if multi is ours[0] else nullcontext():
+                began = time.perf_counter()
+                for frame in frames[start : start + TURN]:
+                    multi.update(frame)
+                totals[index] += time.perf_counter() - began
     return [total / (len(frames) - 1) for total in totals]
 
 

@@ -2,14 +2,31 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from itertools import batched
 from typing import Any
 
 import numpy as np
 
 from cvcf._numeric.arrays import Floats
 from cvcf.features.steps import Request, Steps, advance
+from cvcf.multi.workers import Workers
+lazy from cvcf.features.networks.cores import sharers
 
 _BATCH_PIXELS = 2**22  # Bounds the network's memory, however many targets there are.
+_GROUP = 4  # Targets. A processor gains nothing from larger batches, whose activations outgrow its cache.
+
+
+def run_in_groups[Result](all_steps: Sequence[Steps[Result]], workers: Workers) -> list[Result]:
+    """For networks on the processor: each thread runs a few targets to their end, and waits for no other."""
+    groups = list(batched(all_steps, _GROUP, strict=False))
+    if len(groups) < 2:
+        return run_together(all_steps, workers.map)
+
+    def run(group: Sequence[Steps[Result]]) -> list[Result]:
+        with sharers.set(min(workers.threads, len(groups))):
+            return run_together(group, map)
+
+    return [result for results in workers.map(run, groups) for result in results]
 
 
 def run_together[Result](

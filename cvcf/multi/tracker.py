@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Unpack
 import numpy as np
 
 from cvcf.boxes import Box, IntBox, pixel_box
-from cvcf.multi.batching import run_together
+from cvcf.multi.batching import run_in_groups, run_together
 from cvcf.multi.detections import NO_CLASS, Detections, TargetArrays, as_detections, corners
 from cvcf.multi.foreign import Foreign
 from cvcf.multi.matching import Matching, Record, decide
@@ -94,9 +94,12 @@ class MultiTracker:
         ours = {i: tracker for i, tracker in self._trackers.items() if isinstance(tracker, Tracker)}
         # The doubtful take longest, so they go first, and no thread is left waiting for one at the end.
         ids = sorted(ours, key=lambda i: ours[i].getTrackingScore() > _SURE)
-        outcomes = dict(
-            zip(ids, run_together([ours[i].update_steps(image) for i in ids], self._workers.map), strict=True)
+        steps = [ours[i].update_steps(image) for i in ids]
+        on_processor = {device for tracker in ours.values() for device in _devices(tracker)} == {"cpu"}
+        results = (
+            run_in_groups(steps, self._workers) if on_processor else run_together(steps, self._workers.map)
         )
+        outcomes = dict(zip(ids, results, strict=True))
         for i, tracker in self._trackers.items():
             # Others' trackers stay on the caller's thread, since they may share state.
             outcome = outcomes.get(i) or tracker.update(image)
@@ -153,6 +156,11 @@ class MultiTracker:
             self._latest[i] = _placed(tracker, size)
         for box, class_id in started:
             self._records[self.add(image, box)].class_id = class_id
+
+
+def _devices(tracker: Tracker) -> list[str | None]:
+    features = (feature for branch in tracker.settings.branches for feature in branch.features)
+    return [getattr(feature, "device", None) for feature in features if feature.batched]
 
 
 def _placed(tracker: Tracker | Foreign, frame_size: tuple[int, int]) -> Target:

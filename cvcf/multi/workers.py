@@ -11,15 +11,16 @@ class Workers:
     """The caller is one of the ``threads``. The others start on demand, and end when this is dropped."""
 
     def __init__(self, threads: int) -> None:
-        self._threads = threads
+        self.threads = threads
         self._pools: dict[int, ThreadPoolExecutor] = {}  # By process, since a fork leaves threads behind.
 
     def __reduce__(self) -> tuple[type, tuple[int]]:
-        return Workers, (self._threads,)
+        return Workers, (self.threads,)
 
     def map(self, function: Callable[..., Any], *columns: Iterable[Any]) -> list[Any]:
+        """The results in order. An error is raised once the other threads have finished."""
         jobs = list(enumerate(zip(*columns, strict=True)))
-        count = min(self._threads, len(jobs))
+        count = min(self.threads, len(jobs))
         if count < 2:
             return [function(*arguments) for _, arguments in jobs]
         results: list[Any] = [None] * len(jobs)
@@ -37,7 +38,7 @@ class Workers:
                     results[index] = function(*arguments)
 
         if (process := os.getpid()) not in self._pools:
-            self._pools[process] = ThreadPoolExecutor(self._threads - 1, "cvcf")
+            self._pools[process] = ThreadPoolExecutor(self.threads - 1, "cvcf")
         futures = [self._pools[process].submit(work, own) for own in range(1, count)]
         try:
             work(0)

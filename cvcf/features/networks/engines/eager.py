@@ -1,6 +1,8 @@
 """Runs a network in plain torch, on any device. The oneDNN engines replace its convolutions."""
 
-from collections.abc import Callable, Sequence
+import ctypes
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 
 import numpy as np
@@ -9,12 +11,16 @@ from torch import Tensor
 from torch.nn import functional
 
 from cvcf._numeric.arrays import Floats, Pixels
+from cvcf.features.networks.cores import own_share
 from cvcf.features.networks.geometry import Window
 from cvcf.features.networks.layers import Conv, Layer, LocalNorm, MaxPool, Network, Residual, SqueezeExcite
 
 type Step = Callable[..., Tensor]  # Of a tensor; a convolution's also takes a skip to add.
 
 CPU = torch.device("cpu")
+# This acts on the calling thread alone. torch.set_num_threads also changes the default of every later
+# thread, and empties oneDNN's cache. Where torch's OpenMP cannot be reached, its threads stay as they are.
+_set_threads = getattr(ctypes.CDLL(torch._C.__file__), "omp_set_num_threads", lambda count: None)
 
 
 def usable_device(name: str) -> torch.device:
@@ -92,6 +98,16 @@ def chain(layers: Sequence[Layer], convolution: Callable[..., Step], pool: Step 
     return run
 
 
+@contextmanager
+def _own_threads() -> Iterator[None]:
+    usual = torch.get_num_threads()
+    _set_threads(own_share(usual))
+    try:
+        yield
+    finally:
+        _set_threads(usual)
+
+
 class TorchEngine:
     """The base of the engines that compute tensors."""
 
@@ -100,7 +116,7 @@ class TorchEngine:
         raise NotImplementedError
 
     def __call__(self, patches: Pixels) -> Floats:
-        with torch.inference_mode():
+        with torch.inference_mode(), _own_threads():
             return self.tensor(patches).permute(0, 2, 3, 1).float().contiguous().cpu().numpy()
 
 

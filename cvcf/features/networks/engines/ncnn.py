@@ -12,6 +12,7 @@ import ncnn
 import numpy as np
 
 from cvcf._numeric.arrays import Floats, Pixels
+from cvcf.features.networks.cores import own_share
 from cvcf.features.networks.engines.quantisation import IntegerConv, IntegerNetwork, Peaks
 from cvcf.features.networks.layers import Conv, Layer, MaxPool, Network, Residual
 
@@ -116,7 +117,7 @@ class _Engine:
             (planes,) = self._extract(patch, [self._graph.output])
             cv2.transpose(planes.reshape(self._channels, -1), cells.reshape(-1, self._channels))
 
-        threads = min(len(patches), cv2.getNumThreads())
+        threads = min(len(patches), own_share(cv2.getNumThreads()))
         with ThreadPoolExecutor(max(threads, 1)) as pool:  # It starts no thread until it is given work.
             list((pool.map if threads > 1 else map)(run, patches, output))
         return output
