@@ -60,6 +60,7 @@ def seconds_each(name: str, frames: list[np.ndarray], count: int) -> list[float]
 
 
 def main() -> None:
+    """Print the table."""
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("video", type=Path)
     parser.add_argument("--targets", type=int, nargs="+", default=[32, 100])

@@ -145,6 +145,7 @@ def warm_up(name: str) -> None:
 
 
 def main() -> None:
+    """Print the table."""
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("sequence", type=Path)
     parser.add_argument("--every", type=int, nargs="+", default=[1, 10])

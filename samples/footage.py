@@ -18,12 +18,15 @@ _TREE = (500, 50, 84, 140)
 
 
 class Footage(NamedTuple):
+    """The input's path, the first boxes and the output's path."""
+
     video: str
     boxes: list[IntBox]
     output: str
 
 
 def from_command_line(description: str, output: str, *, several: bool = False) -> Footage:
+    """Read and check the arguments. With `several`, --box may be repeated."""
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("video", nargs="?", help="by default, a generated scene")
     meaning = "a target in the first frame" + "; repeat for more" * several
@@ -48,6 +51,7 @@ def from_command_line(description: str, output: str, *, several: bool = False) -
 
 
 def box(text: str) -> IntBox:
+    """X,Y,W,H as whole pixels."""
     x, y, w, h = (round(float(number)) for number in text.split(","))
     return x, y, w, h
 

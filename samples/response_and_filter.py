@@ -11,11 +11,13 @@ SIDE = 300  # Pixels a panel.
 
 
 def heat_map(values: np.ndarray) -> np.ndarray:
+    """Values as colours, from the least to the greatest."""
     levels = np.interp(values, (values.min(), values.max()), (0, 255)).astype(np.uint8)
     return cv2.applyColorMap(levels, cv2.COLORMAP_VIRIDIS)
 
 
 def panel(image: np.ndarray, title: str) -> np.ndarray:
+    """An image enlarged, under its title."""
     image = cv2.resize(image, (SIDE, SIDE), interpolation=cv2.INTER_NEAREST)
     image = cv2.copyMakeBorder(image, 30, 2, 2, 2, cv2.BORDER_CONSTANT)
     return cv2.putText(image, title, (6, 21), cv2.FONT_HERSHEY_SIMPLEX, 0.6, (255, 255, 255), 1, cv2.LINE_AA)

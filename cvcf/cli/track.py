@@ -148,6 +148,7 @@ def parse_box(text: str) -> Box:
 
 
 def parse_size(text: str) -> tuple[int, int]:
+    """WxH as two numbers."""
     if not (size := re.fullmatch(r"\s*(\d{1,9})\s*[xX×]\s*(\d{1,9})\s*", text)):
         raise ValueError(f"--follow takes a width and a height, such as 640x360, got {text!r}")
     return int(size[1]), int(size[2])

@@ -40,10 +40,12 @@ class Row(NamedTuple):
 
     @property
     def lost(self) -> bool:
+        """Whether it is not found, though no keyframe says that it is gone."""
         return not self.found and self.keyframe != GONE
 
     @property
     def centre(self) -> tuple[float, float]:
+        """The middle of `box`."""
         return centre_of(self.box)
 
 
@@ -57,11 +59,13 @@ class Span(NamedTuple):
 
 
 def centre_of(box: Box) -> tuple[float, float]:
+    """The middle of a box."""
     x, y, w, h = box
     return x + w / 2, y + h / 2
 
 
 def by_target(rows: Iterable[Row]) -> dict[int, list[Row]]:
+    """Each target's rows, by its number."""
     paths: dict[int, list[Row]] = {}
     for row in rows:
         paths.setdefault(row.target, []).append(row)

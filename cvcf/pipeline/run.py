@@ -60,6 +60,8 @@ class Run:
         if self.detections:
             self._check_detections(self.detections, trackers.matching.start_score)
         controls = Controls(self.tracks, trail) if show or not (self.tracks or self.detections) else None
+        if controls and self.detections:
+            controls.state = "finishing"  # Targets will come, so it does not wait for a box.
         watch = Monitor(controls, self.source, show).watch if controls else None
         with ExitStack() as stack:
             if controls:

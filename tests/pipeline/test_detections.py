@@ -77,6 +77,7 @@ def test_other_layouts_give_the_same_detection(tmp_path, text):
         ("0,-1,9,9,9,9,1", "", "line 1: the frame must be"),
         ("1,-1,9,9,9,9,1\n2,-1,9,9,-9,9,1", "", "line 2: the box has a negative"),
         ("1,-1,9,9,9,9,1\n2,-1,9,9", "", "line 2: there are 4 numbers"),
+        ('1,-1,31,9,9,9,1\n1,-1,"1,258",9,9,9,1', "", "line 2: a number such as 1,250"),
         ("1,9,9,9,9,1", "", "frame,id,x,y,w,h,score"),
         ("1,-1,.1,.1,.2,.2,1", "", "in pixels"),
         ("1,-1,9,9,9,9,0.2", "", "lower --start-score"),

@@ -131,6 +131,14 @@ def test_stopping_keeps_what_was_watched(user, clip, tmp_path):
         user([drag(0), "escape"], clip, output=tmp_path / "a.csv")
 
 
+def test_detected_targets_are_dropped_in_the_window(user, clip, tmp_path):
+    (tmp_path / "det.txt").write_text("1,-1,31,61,40,40,1\n1,-1,241,151,40,40,1\n")
+    events = ["1", "x", " ", 9, "0", "x", "enter"]
+    rows = user(events, clip, detections=tmp_path / "det.txt", show=True)
+    assert [(row.frame, row.target) for row in rows] == [(frame, 0) for frame in range(10)]
+    assert keyframes(rows) == [(0, 0, 1), (9, 0, -1)]
+
+
 def test_a_stream_is_edited_as_it_plays(user, tmp_path):
     events = ["right", "right", drag(2), " ", 9, " ", drag(9, 1), " ", 20, "0", "x", "enter"]
     with camera("http", file=write_clip(tmp_path / "a.ts", scene())) as url:

@@ -4,6 +4,7 @@ from importlib.util import find_spec
 
 
 def is_installed(library: str) -> bool:
+    """Whether a library could be imported; it is not loaded."""
     return find_spec(library) is not None
 
 

@@ -20,10 +20,12 @@ class Geometry:
     windows: tuple[Window, ...] = ()
 
     def then(self, window: Window) -> Geometry:
+        """This geometry with one more layer."""
         return Geometry((*self.windows, window))
 
     @property
     def stride(self) -> int:
+        """The pixels from one output cell to the next."""
         stride = 1
         for window in self.windows:
             stride *= window.stride

@@ -29,11 +29,14 @@ class Conv:
 
     @property
     def window(self) -> Window:
+        """The kernel's size, stride and padding."""
         return Window(self.weight.shape[-1], self.stride, self.padding, self.padding)
 
 
 @dataclass(frozen=True)
 class MaxPool:
+    """The largest value in each window."""
+
     window: Window
 
 

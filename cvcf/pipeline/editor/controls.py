@@ -39,6 +39,7 @@ class Controls:
         marks: Iterable[tuple[float, float, Colour]] = (),
         more_keys: str = "",
     ) -> None:
+        """Put a picture in the window, with its rows and whatever is being dragged."""
         frame = to_bgr(picture.image).copy()
         draw_rows(frame, rows, trails if self.trail else None)
         if (held := self.window.held) and held.start[1] < picture.size[1] and (box := held.box(picture.size)):

@@ -18,9 +18,11 @@ STDOUT = Path("-")
 class Export(Protocol):
     """It touches no file before `write`, and is closed only after one."""
 
-    def write(self, picture: Picture, rows: list[Row]) -> None: ...
+    def write(self, picture: Picture, rows: list[Row]) -> None:
+        """Take the next picture with its rows."""
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Finish the output."""
 
 
 class Document(ABC):
@@ -34,6 +36,7 @@ class Document(ABC):
     def _text(self) -> str: ...
 
     def close(self) -> None:
+        """Write the file."""
         if self._path == STDOUT:
             print(self._text(), file=sys.stdout, flush=True)
             return
@@ -42,6 +45,7 @@ class Document(ABC):
 
 
 def check_text_output(path: Path) -> None:
+    """Raise unless rows may be written to this path."""
     # This also keeps the images of a folder safe.
     if path.resolve().suffix.lower() in IMAGE_SUFFIXES.union(VIDEO_CODECS):
         raise ValueError(f"cannot write rows to {path}: it is named like a video or an image")
@@ -60,4 +64,5 @@ def labels(picture: Picture, rows: list[Row]) -> Iterator[tuple[Row, Box]]:
 
 
 def frame_stem(index: int) -> str:
+    """A frame's file name, without a suffix."""
     return f"frame_{index:06}"

@@ -21,6 +21,7 @@ class Coco(Document):
         self._categories: dict[str, int] = {}
 
     def write(self, picture: Picture, rows: list[Row]) -> None:
+        """Collect a picture's labels."""
         found, image_id = list(labels(picture, rows)), picture.index + 1  # COCO's tools take id 0 for none.
         if found:
             name = picture.file.name if picture.file else f"{frame_stem(picture.index)}.jpg"
@@ -56,6 +57,7 @@ class Cvat(Document):
         self._last, self._size = 0, (0, 0)
 
     def write(self, picture: Picture, rows: list[Row]) -> None:
+        """Collect a picture's labels."""
         self._last, self._size = picture.index, picture.size
         boxes = {}
         for row, box in labels(picture, rows):

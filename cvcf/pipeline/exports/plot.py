@@ -26,14 +26,17 @@ class Plot:
         self._first: Picture | None = None
 
     def write(self, picture: Picture, rows: list[Row]) -> None:
+        """Collect a picture's rows."""
         self._first = self._first or picture
         self._rows += rows
 
     def close(self) -> None:
+        """Draw the figure and save it."""
         with replacing(self._path) as draft:
             self.figure().savefig(draft, dpi=120)
 
     def figure(self) -> Figure:
+        """The paths in the picture, and x and y against time."""
         assert self._first
         figure = Figure((12, 5.5), layout="constrained")
         axes = figure.subplot_mosaic([["path", "x"], ["path", "y"]])

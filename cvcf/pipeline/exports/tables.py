@@ -38,6 +38,8 @@ class _Lines(ABC):
 
 
 class Csv(_Lines):
+    """A header, and a line for each row."""
+
     _header = ",".join(COLUMNS) + "\n"
 
     def _put(self, file: TextIO, rows: list[Row]) -> None:

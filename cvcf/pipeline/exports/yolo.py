@@ -32,6 +32,7 @@ class Yolo:
         self._begun = False
 
     def write(self, picture: Picture, rows: list[Row]) -> None:
+        """Save a picture and its labels, if it has any."""
         if not self._begun:
             self._begin()
         for row in rows:  # Lost or not, so that the classes' numbers follow the targets'.

@@ -41,6 +41,7 @@ class Follow:
             yield self._crop(*self._waiting.popleft())
 
     def finish(self) -> Iterator[tuple[np.ndarray, float]]:
+        """The crops that are still waiting, with their times."""
         while self._waiting:
             yield self._crop(*self._waiting.popleft())
 

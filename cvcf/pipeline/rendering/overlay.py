@@ -18,6 +18,7 @@ class Trails(dict[int, Trail]):
     """The latest centres of the targets that are still followed."""
 
     def extend(self, rows: list[Row]) -> None:
+        """Add a frame's positions, and forget the targets that are gone."""
         for target in self.keys() - {row.target for row in rows if row.found or row.lost}:
             del self[target]
         for row in rows:
@@ -26,6 +27,7 @@ class Trails(dict[int, Trail]):
 
 
 def title(row: Row) -> str:
+    """The text beside a target's box."""
     return str(row.target) if row.name == DEFAULT_NAME else f"{row.target} {row.name}"
 
 

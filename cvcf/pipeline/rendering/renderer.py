@@ -25,6 +25,7 @@ class Renderer:
         self._had_rows = False
 
     def write(self, picture: Picture, rows: list[Row]) -> None:
+        """Render the next picture."""
         frame = to_bgr(picture.image).copy()
         if self._writer is None:
             source, start = self._source, picture.time
@@ -42,6 +43,7 @@ class Renderer:
         self._had_rows |= bool(rows)
 
     def close(self) -> None:
+        """Finish the video, or discard it if there never was a row."""
         if self._writer is None:
             return
         with self._writer as writer:

@@ -68,6 +68,9 @@ def _columns(table: Table) -> tuple[np.ndarray, np.ndarray, np.ndarray | None, n
         "a value is missing or not finite": ~np.isfinite(list(named.values())).all(axis=0),
         "the frame must be a whole number; MOTChallenge counts them from 1": (frames < 1)
         | (frames != frames.round()),
+        "a number such as 1,250 or 1.250 could have decimals or thousands; write it without grouping": (
+            _may_be_thousands(boxes)
+        ),
         "the box has a negative width or height": (boxes[:, 2:] < 0).any(axis=1),
     }
     for cause, rows in faults.items():
@@ -75,6 +78,13 @@ def _columns(table: Table) -> tuple[np.ndarray, np.ndarray, np.ndarray | None, n
             raise table.error(int(rows.argmax()), cause)
     scores = named.get("score")
     return frames, boxes - (1, 1, 0, 0), None if np.all(scores == -1) else scores, named.get("class")
+
+
+def _may_be_thousands(boxes: np.ndarray) -> np.ndarray:
+    """The rows with three decimals after one digit, in a column whose larger numbers never have three."""
+    is_fine, is_large = boxes != boxes.round(2), boxes >= 10
+    is_coarse_column = is_large.any(axis=0) & ~(is_large & (is_fine | (boxes >= 1000))).any(axis=0)
+    return ((boxes >= 1) & is_fine & (boxes == boxes.round(3)) & is_coarse_column).any(axis=1)
 
 
 def _layout(table: Table, values: np.ndarray) -> dict[str, int]:

@@ -44,12 +44,15 @@ class Track:
 
     @property
     def moments(self) -> list[Moment]:
+        """The frames and times of all keyframes."""
         return [*self.keys, *self.timed]
 
     def row(self, picture: Picture, estimate: Estimate) -> Row:
+        """This target's row for an estimate."""
         return Row(picture.index, picture.time, self.id, self.name, 0, *estimate)
 
     def keyframe_row(self, picture: Picture, angle: float = 0.0) -> Row:
+        """This target's row on one of its keyframes."""
         box = self.keys[picture.index]
         estimate = Estimate(box, angle=angle) if box else _ABSENT
         return self.row(picture, estimate)._replace(keyframe=BOX_GIVEN if box else GONE)
@@ -75,16 +78,19 @@ def parse_moment(moment: Moment | str) -> Moment:
 
 
 def describe(moment: Moment) -> str:
+    """A moment in words, for messages."""
     return f"frame {moment}" if isinstance(moment, int) else f"{moment.total_seconds():g} s"
 
 
 def reached(moment: Moment, picture: Picture) -> bool:
+    """Whether a picture is at or after a moment."""
     if isinstance(moment, int):
         return picture.index >= moment
     return picture.time + TIME_SLACK >= moment.total_seconds()
 
 
 def passed(moment: Moment | None, picture: Picture) -> bool:
+    """Whether a picture is after a moment. None is never passed."""
     if isinstance(moment, timedelta):
         return picture.time - TIME_SLACK > moment.total_seconds()
     return moment is not None and picture.index > moment

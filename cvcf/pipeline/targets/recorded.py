@@ -80,6 +80,7 @@ class Route:
 
     @property
     def passes(self) -> list[Pass]:
+        """What must be run before `work_out`."""
         return [one for one in (self._lead_in, *(one for leg in self._legs for one in leg[2:])) if one]
 
     def work_out(self) -> None:

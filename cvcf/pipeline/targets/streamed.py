@@ -59,6 +59,8 @@ def follow_streamed(
         tracked = [tracks[key].row(picture, estimate) for key, estimate in estimates.items()]
         if watch and is_shown:
             going_on = watch(picture, tracked)
+        for number in estimates.keys() - tracks.keys():  # Deleted in the window as soon as it was detected.
+            follower.place(number, picture, None)
         rows = with_keyframes(tracked, tracks, picture)
         for row in rows:
             if row.keyframe and not (row.target in started and row.box == estimates[row.target].box):
@@ -76,7 +78,7 @@ def follow_streamed(
 
 def with_keyframes(rows: list[Row], tracks: dict[int, Track], picture: Picture) -> list[Row]:
     """The rows in order, with the picture's keyframes in the place of what was tracked."""
-    merged = {row.target: row for row in rows}
+    merged = {row.target: row for row in rows if row.target in tracks}
     for number, track in tracks.items():
         if picture.index in track.keys:
             merged[number] = track.keyframe_row(picture, merged[number].angle if number in merged else 0.0)

@@ -22,6 +22,8 @@ _INTEGER_TOLERANCE = 0.1
 
 
 class Engine(NamedTuple):
+    """A function from patches to activations, and whether it computes in 8 bits."""
+
     forward: Forward
     is_quantised: bool = False
 

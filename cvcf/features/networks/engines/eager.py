@@ -24,6 +24,7 @@ _set_threads = getattr(ctypes.CDLL(torch._C.__file__), "omp_set_num_threads", la
 
 
 def usable_device(name: str) -> torch.device:
+    """The torch device of this name. Raises ValueError if it does not work here."""
     try:
         # Allocating resolves "cuda" to one GPU, which other threads then use too.
         probe = torch.zeros(1, device=name)
@@ -55,6 +56,7 @@ def _convolution(conv: Conv, device: torch.device) -> Step:
 
 
 def max_pool(window: Window, x: Tensor) -> Tensor:
+    """torch's max pool, for uneven padding too."""
     if window.before == window.after <= window.size // 2:
         return functional.max_pool2d(x, window.size, window.stride, window.before)
     padded = functional.pad(x, (window.before, window.after) * 2, value=-torch.inf)
@@ -133,6 +135,7 @@ class EagerEngine(TorchEngine):
         self._run = chain(network.layers, lambda conv: convolution(conv, device))
 
     def tensor(self, patches: Pixels) -> Tensor:
+        """The (N, channels, rows, columns) activations."""
         count, height, width, _ = patches.shape
         # Whole rows at a time: broadcasting over an axis of three is several times slower.
         rows = patches.reshape(count, height, width * 3) - np.tile(self._mean, width)

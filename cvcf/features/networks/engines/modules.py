@@ -184,6 +184,7 @@ class CutModule(TorchEngine):
         self.channels = call.shape[1]
 
     def tensor(self, patches: Pixels) -> Tensor:
+        """The (N, channels, rows, columns) activations. The module stops once they are computed."""
         image = self._normalise(patches)
         if self._call.function is None:
             return image

@@ -22,6 +22,7 @@ _SIGNED_ZERO = 128  # The byte that stands for 0 in a shortcut, which has no ReL
 
 
 def is_available() -> bool:
+    """Whether this is an x86 processor with AVX2, and torch has oneDNN."""
     is_x86 = torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
     return is_x86 and torch.backends.mkldnn.is_available()
 
@@ -49,6 +50,7 @@ def _float_convolution(conv: Conv, device: torch.device) -> Step:
 
 
 def float_engine(network: Network) -> EagerEngine:
+    """`network` in float32, on oneDNN's convolutions."""
     return EagerEngine(network, convolution=_float_convolution)
 
 
@@ -103,5 +105,6 @@ class IntegerEngine(TorchEngine):
         self._steps = torch.from_numpy(network.gains * (network.output_peak / 255))[:, None, None]
 
     def tensor(self, patches: Pixels) -> Tensor:
+        """The (N, channels, rows, columns) activations."""
         output = self._run(torch.from_numpy(self._padded(patches)).permute(0, 3, 1, 2))
         return output if output.is_floating_point() else output.float().mul_(self._steps)

@@ -71,6 +71,7 @@ class IntegerNetwork:
         self.gains, self.output_peak = output
 
     def padded(self, patches: Pixels) -> Pixels:
+        """The patches with the first convolution's margin around them."""
         count, height, width, _ = patches.shape
         margin = self._margin
         padded = np.empty((count, height + 2 * margin, width + 2 * margin, 3), np.uint8)
