@@ -13,7 +13,7 @@ from cvcf.multi.detections import NO_CLASS, Detections, corners
 from cvcf.settings import Checked, number
 
 _SAME_OBJECT = 0.6  # The overlap above which two boxes are on one object.
-_PULL = 0.5  # How far a detection draws a found target's box toward its own.
+_LEAST_PULL = 0.1  # Of the way from a found target's box to a strong detection's.
 _MISSES = 2  # Rounds without a detection that retire a target, once its patience is over.
 
 
@@ -25,7 +25,7 @@ class Matching(Checked):
         0.5, -np.inf, np.inf, "The detector's score that starts a target. Weaker detections only confirm one."
     )
     min_overlap: float = number(0.3, 0.01, 1, "The intersection over union from which a detection matches.")
-    patience: int = number(30, 0, 10**9, "The frames that a target outlives its last detection.")
+    patience: int = number(30, 0, 10**9, "The frames that a confirmed target outlives its last detection.")
 
 
 @dataclass(slots=True)
@@ -34,6 +34,8 @@ class Record:
 
     class_id: int = NO_CLASS
     frames_unconfirmed: int = 0
+    hits: int = 1
+    """Its first box, and the detections that have matched it."""
     misses: int = 0
     """Rounds of detections in a row that had none for it."""
 
@@ -75,7 +77,10 @@ def decide(
         if (column := pairs.get(row)) is None:
             record.misses += 1
             continue
-        boxes[row] += (_PULL if found[row] else 1) * (seen[column] - boxes[row])
+        record.hits += 1
+        # A detector's boxes jitter more than a tracker's drift, so they are averaged over many rounds.
+        pull = max(1 / record.hits, _LEAST_PULL) if found[row] else 1
+        boxes[row] += strong[column] * pull * (seen[column] - boxes[row])
         record.frames_unconfirmed = record.misses = 0
         if record.class_id == NO_CLASS:
             record.class_id = classes[row] = int(seen_classes[column])
@@ -88,7 +93,7 @@ def decide(
     kept = set(held) - {row for row, keep in zip(shown, keeps, strict=False) if not keep}
     new = [column for column, keep in zip(fresh, keeps[len(shown) :], strict=True) if keep]
     return Decisions(
-        {ids[row]: tuple(boxes[row].tolist()) for row in pairs if row in kept},
+        {ids[row]: tuple(boxes[row].tolist()) for row in pairs if row in kept and strong[pairs[row]]},
         [target for row, target in enumerate(ids) if row not in kept],
         [(tuple(seen[column].tolist()), int(seen_classes[column])) for column in new],
     )
@@ -131,6 +136,9 @@ def _assigned(overlap: np.ndarray) -> dict[int, int]:
 
 
 def _expired(record: Record, patience: int) -> bool:
+    """A target that was seldom detected is probably none, and gets less patience."""
+    if record.misses >= _MISSES * record.hits:
+        return True
     return record.misses >= _MISSES and record.frames_unconfirmed > patience
 
 

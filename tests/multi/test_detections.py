@@ -68,10 +68,16 @@ def test_the_assignment_is_the_best_overall_not_the_greedy_one():
 
 
 def test_weak_detections_confirm_but_start_nothing():
-    corrected, _, started = decided(
-        [(0, 0, 40, 40)], [(2, 0, 40, 40), (99, 0, 40, 40)], confidence=[0.2, 0.4]
-    )
-    assert list(corrected) == [0] and not started
+    records, held = {0: Record(misses=1)}, {0: ((0, 0, 40, 40), True)}
+    weak = Detections(xywh=[(2, 0, 40, 40), (99, 0, 40, 40)], confidence=[0.2, 0.4])
+    assert decide(Matching(), records, held, weak, (320, 240)) == ({}, [], [])
+    assert records[0].misses == 0
+
+
+def test_a_detection_that_is_not_repeated_is_soon_forgotten():
+    multi = MultiTracker()
+    multi.update(FRAMES[0], both(0))
+    assert [len(multi.update(frame, [])) for frame in FRAMES[1:3]] == [2, 0]
 
 
 def test_two_targets_do_not_stay_on_one_object():
