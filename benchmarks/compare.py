@@ -9,7 +9,6 @@ import json
 import sys
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
-from importlib.util import find_spec
 from pathlib import Path
 
 import cv2
@@ -19,6 +18,7 @@ from rich.progress import track
 from rich.table import Table
 from rich.text import Text
 
+import cvcf
 from cvcf.cli.eval import TRACKER_SYNTAX, parse_tracker
 from cvcf.evaluation import Sequence, TrackerSpec, load_dataset
 from cvcf.evaluation.running.executors import local_processes
@@ -28,8 +28,7 @@ from cvcf.evaluation.scoring.metrics import curve_scores, curves, geometric_mean
 from cvcf.evaluation.trajectory import Trajectory
 lazy from cvcf.evaluation.report.plots import speed_plot
 
-DEFAULT_TRACKERS = ["fast", "kcf", "dcf", "srdcf", "cv2.KCF", "cv2.CSRT"]
-TRACKERS_WITH_TORCH = ["fusion", "deepdcf", "deepsrdcf"]
+DEFAULT_TRACKERS = [*cvcf.TRACKER_NAMES, "cv2.KCF", "cv2.CSRT"]
 TRACKERS_WITH_MODELS = ["cv2.Vit", "cv2.Nano"]
 BASELINES = ["cv2.KCF", "cv2.CSRT", "cv2.Nano"]
 BATCH_BYTES = 256 << 20
@@ -175,7 +174,6 @@ def main() -> None:
         figures = load(arguments.from_json)
     else:
         names = arguments.tracker or [
-            *(TRACKERS_WITH_TORCH if find_spec("torch") else []),
             *DEFAULT_TRACKERS,
             *(TRACKERS_WITH_MODELS if arguments.models else []),
         ]

@@ -1,18 +1,19 @@
-"""Real clips with a known spell in which the target is gone, or after which it is elsewhere."""
+"""Real clips in which the target is gone for a known spell, or is elsewhere, or the camera does something."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-Image = NDArray[np.uint8]
+Image = NDArray[Any]
 Boxes = NDArray[np.float64]
 
 BEFORE, ABSENT, AFTER = 25, 15, 15  # Frames.
 LENGTH = BEFORE + ABSENT + AFTER
 _OCCLUDER = 1.5  # In box sides.
+_AWAY = 120  # Frames.
 _SLIDE = 6  # Frames in which a sliding occluder covers the target.
 
 
@@ -22,11 +23,14 @@ class Clip(NamedTuple):
     frames: list[Image]
     truth: Boxes
     absent: range
+    unclear: range = range(0)
+    """The frames in which the target is partly gone."""
 
 
-def _hidden(
-    hide: Callable[[Image, Boxes, Image], Image],
-) -> Callable[[list[Image], Boxes, list[Image]], Clip]:
+type Disturbance = Callable[[list[Image], Boxes, list[Image]], Clip]
+
+
+def _hidden(hide: Callable[[Image, Boxes, Image], Image]) -> Disturbance:
     def disturb(frames: list[Image], truth: Boxes, other: list[Image]) -> Clip:
         absent = range(BEFORE, BEFORE + ABSENT)
         changed = [
@@ -54,14 +58,22 @@ def occluder(frame: Image, box: Boxes, other: Image) -> Image:
     return covered
 
 
-def _out_of_view(frame: Image, box: Boxes, other: Image) -> Image:
-    """The view pans until the target is past the nearest edge. Black fills in for what the video lacks."""
+def _way_out(frame: Image, box: Boxes) -> Boxes:
+    """The shift that takes the target past the nearest edge."""
     rows, columns = frame.shape[:2]
     x, y, width, height = box
     pans = [(-x - width - 2, 0), (columns - x + 2, 0), (0, -y - height - 2), (0, rows - y + 2)]
-    dx, dy = min(pans, key=lambda pan: abs(pan[0]) / columns + abs(pan[1]) / rows)
-    shift = np.array([[1, 0, round(dx)], [0, 1, round(dy)]], np.float64)
-    return np.asarray(cv2.warpAffine(frame, shift, (columns, rows)), np.uint8)
+    return np.round(min(pans, key=lambda pan: abs(pan[0]) / columns + abs(pan[1]) / rows))
+
+
+def _panned(frame: Image, shift: Boxes, border: int = cv2.BORDER_CONSTANT) -> Image:
+    move = np.column_stack([np.eye(2), shift])
+    return cv2.warpAffine(frame, move, frame.shape[1::-1], flags=cv2.INTER_NEAREST, borderMode=border)
+
+
+def _out_of_view(frame: Image, box: Boxes, other: Image) -> Image:
+    """Black fills in for what the video lacks."""
+    return _panned(frame, _way_out(frame, box))
 
 
 def _cut(frame: Image, box: Boxes, other: Image) -> Image:
@@ -81,15 +93,99 @@ def _jump(frames: list[Image], truth: Boxes, other: list[Image]) -> Clip:
     return Clip(frames[:BEFORE] + rolled, truth, range(BEFORE, BEFORE))
 
 
-def slide(frames: list[Image], truth: Boxes, other: list[Image]) -> Clip:
-    """A still occluder comes from the right, as a pole or a passer-by would. Partial cover is not counted."""
+def slide(frames: list[Image], truth: Boxes, other: list[Image], steps: int = _SLIDE) -> Clip:
+    """A still occluder comes from the right, as a pole or a passer-by would."""
     changed = list(frames)
     for step, i in enumerate(range(BEFORE, BEFORE + ABSENT), 1):
-        lag = max(1 - step / _SLIDE, 0) * (1 + _OCCLUDER) / 2 * truth[i, 2]
+        lag = max(1 - step / steps, 0) * (1 + _OCCLUDER) / 2 * truth[i, 2]
         changed[i] = occluder(frames[i], truth[i] + (lag, 0, 0, 0), other[0])
-    return Clip(changed, truth, range(BEFORE + _SLIDE - 1, BEFORE + ABSENT))
+    return Clip(changed, truth, range(BEFORE + steps - 1, BEFORE + ABSENT), range(BEFORE, BEFORE + steps - 1))
 
 
+def erased(frame: Image, box: Boxes, other: Image) -> Image:
+    """The target's box is filled in from its border, which leaves whatever resembles the target in view."""
+    left, top = np.maximum(box[:2] - box[2:] / 8, 0).astype(int)
+    right, bottom = np.ceil(box[:2] + box[2:] * 9 / 8).astype(int)
+    covered = frame.copy()
+    if (hole := covered[top:bottom, left:right]).size:
+        mask = np.pad(np.ones((14, 14), np.uint8), 1)
+        hole[:] = cv2.resize(
+            cv2.inpaint(cv2.resize(hole, (16, 16)), mask, 3, cv2.INPAINT_NS), hole.shape[1::-1]
+        )
+    return covered
+
+
+def _exit(frames: list[Image], truth: Boxes, other: list[Image]) -> Clip:
+    """The target, put beside an edge, crosses it in eight frames and stays out."""
+    changed, truth, way = list(frames), truth.copy(), np.sign(_way_out(frames[BEFORE], truth[BEFORE]))
+    shift, size, gone = np.zeros(2), np.array(frames[0].shape[1::-1]), []
+    for i in range(BEFORE, len(frames)):
+        room = np.where(way > 0, size - truth[i, :2] - shift, truth[i, :2] + truth[i, 2:] + shift) @ abs(way)
+        side = truth[i, 2:] @ abs(way)
+        shift = shift + way * (side / 2 if room > 2 * side else side / 8)
+        changed[i] = _panned(frames[i], shift, cv2.BORDER_REPLICATE)
+        truth[i, :2] += shift
+        gone.append(1 - np.where(way > 0, size - truth[i, :2], truth[i, :2] + truth[i, 2:]) @ abs(way) / side)
+    half, whole = (BEFORE + int(np.searchsorted(np.maximum.accumulate(gone), share)) for share in (0.5, 1))
+    return Clip(changed, truth, range(whole, len(frames)), range(half, whole))
+
+
+def _dissolve(frames: list[Image], truth: Boxes, other: list[Image]) -> Clip:
+    """To another video, in all but the last ten frames."""
+    changed, end = list(frames), len(frames) - 10
+    for i in range(BEFORE, len(frames)):
+        share = min((i + 1 - BEFORE) / (end - BEFORE), 1)
+        changed[i] = cv2.addWeighted(
+            frames[i], 1 - share, _cut(frames[i], truth[i], other[i % len(other)]), share, 0
+        )
+    return Clip(
+        changed, truth, range(end, len(frames)), range((3 * BEFORE + end) // 4, end - (end - BEFORE) // 5)
+    )
+
+
+def away(frames: list[Image], truth: Boxes, other: list[Image]) -> Clip:
+    """Another video is shown for 120 frames, forth and back, and then this one goes on."""
+    shown = [_cut(frames[0], truth[0], picture) for picture in (other + other[::-1]) * 3][:_AWAY]
+    order = np.r_[:BEFORE, [BEFORE] * len(shown), BEFORE + ABSENT : LENGTH]
+    changed = [*frames[:BEFORE], *shown, *frames[BEFORE + ABSENT :]]
+    return Clip(changed, truth[order], range(BEFORE, BEFORE + len(shown)))
+
+
+def _filmed(change: Callable[[Image, int], Image]) -> Disturbance:
+    return lambda frames, truth, _: Clip([change(f, i) for i, f in enumerate(frames)], truth, range(0))
+
+
+def _stalled(at: int) -> Disturbance:
+    def disturb(frames: list[Image], truth: Boxes, other: list[Image]) -> Clip:
+        order = [*range(at), *[at] * 30, *range(at, len(frames))]
+        return Clip([frames[i] for i in order], truth[order], range(0))
+
+    return disturb
+
+
+def _gray(frame: Image) -> Image:
+    return cv2.cvtColor(frame, cv2.COLOR_BGR2GRAY)
+
+
+def _gain(frame: Image, factor: float) -> Image:
+    return cv2.convertScaleAbs(frame, alpha=factor)
+
+
+EXITS = {"slide": slide, "erased": _hidden(erased), "exit": _exit, "dissolve": _dissolve}
+"""Harder ways to vanish, which are kept out of the pool of ``DISTURBANCES``."""
+CAMERA = {
+    "still start": _stalled(0),
+    "freeze": _stalled(BEFORE),
+    "gain up": _filmed(lambda f, i: _gain(f, 2) if i >= BEFORE else f),
+    "gain down": _filmed(lambda f, i: _gain(f, 0.4) if i >= BEFORE else f),
+    "dusk": _filmed(lambda f, i: _gain(f, min(max(1 - (i - BEFORE) / 30, 0.3), 1))),
+    "night mode": _filmed(lambda f, i: _gray(f) if i >= BEFORE else f),
+    "fade-in": _filmed(lambda f, i: _gain(f, min(0.1 + i / 30, 1))),
+    "float fade-in": _filmed(lambda f, i: f * np.float32(min(0.1 + i / 30, 1) / 255)),
+    "level drift": _filmed(lambda f, i: _gray(f) * np.uint16(2) + np.uint16(7000 + 15 * i)),
+    "level jump": _filmed(lambda f, i: _gray(f) + np.float32(300 + 400 * (i >= BEFORE))),
+}
+"""The target stays in view."""
 DISTURBANCES = {
     "blackout": _hidden(_blackout),
     "occluder": _hidden(occluder),

@@ -1,16 +1,17 @@
 """How well trackers report a loss and find the target again, on real video with known disturbances.
 
-python benchmarks/recovery.py DATASET --models FOLDER [--tracker NAME ...]
+python benchmarks/recovery.py DATASET --models FOLDER [--tracker NAME ...] [--suite losses|slow|camera]
 """
 
 import argparse
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from itertools import islice, repeat
 from pathlib import Path
 
 import numpy as np
-from disturbances import BEFORE, DISTURBANCES, LENGTH, Boxes, Clip, Image, slide
+from disturbances import BEFORE, CAMERA, DISTURBANCES, EXITS, LENGTH, Boxes, Clip, Image, away
 
 from cvcf.cli.eval import TRACKER_SYNTAX, parse_tracker
 from cvcf.evaluation import Sequence, TrackerSpec, load_dataset
@@ -19,6 +20,8 @@ from cvcf.evaluation.running.executors import local_processes, usable_cores
 
 DEFAULT_TRACKERS = ["fast", "kcf", "fusion", "cv2.KCF", "cv2.CSRT", "cv2.Vit", "cv2.Nano"]
 RIGHT = 0.5  # The overlap above which a box is right.
+NEAR, HELD = 0.3, 0.9  # A clip is held if so great an overlap is reported in this share of its frames.
+DISSOLVE = 45  # Frames.
 
 
 def follow(spec: TrackerSpec, frames: Iterable[Image], truth: Boxes) -> tuple[np.ndarray, np.ndarray]:
@@ -52,8 +55,36 @@ def count(
             )
             for name, disturb in DISTURBANCES.items():
                 counts += outcome(spec, disturb(frames, truth, foreign), [name, "all"])
-            counts += outcome(spec, slide(frames, truth, foreign), ["slide"])
+            counts += outcome(spec, EXITS["slide"](frames, truth, foreign), ["slide"])
     return counts
+
+
+def count_camera(spec: TrackerSpec, sequence: Sequence, other: Sequence) -> Counter[str]:
+    """Of the clips that are held undisturbed, those that are still held."""
+    frames, truth = list(islice(sequence.frames(), LENGTH)), sequence.boxes[:LENGTH]
+
+    def is_held(clip: Clip) -> bool:
+        found, overlaps = follow(spec, clip.frames, clip.truth)
+        return bool((found & (overlaps > NEAR)).mean() >= HELD)
+
+    if not is_held(Clip(frames, truth, range(0))):
+        return Counter()
+    return Counter(
+        {"cases": 1} | {kind: int(is_held(film(frames, truth, []))) for kind, film in CAMERA.items()}
+    )
+
+
+def count_slow(spec: TrackerSpec, sequence: Sequence, other: Sequence) -> Counter[str]:
+    """Vanishings that take their time, and a long absence."""
+    frames, foreign = (
+        list(islice(sequence.frames(), BEFORE + DISSOLVE + 10)),
+        list(islice(other.frames(), LENGTH)),
+    )
+    truth, counts = sequence.boxes[: len(frames)], Counter[str]()
+    for kind, disturb in {"erased": EXITS["erased"], "exit": EXITS["exit"], "away": away}.items():
+        counts += outcome(spec, disturb(frames[:LENGTH], truth[:LENGTH], foreign), [kind])
+    clip = EXITS["dissolve"](frames, truth, foreign)
+    return counts + outcome(spec, clip._replace(absent=clip.absent[-1:]), ["dissolve"])
 
 
 def outcome(spec: TrackerSpec, clip: Clip, kinds: list[str]) -> Counter[str]:
@@ -71,6 +102,26 @@ def share(counts: Counter[str], part: str, whole: str) -> str:
     return f"{100 * counts[part] / counts[whole]:.1f}" if counts[whole] else "-"
 
 
+def cell(counts: Counter[str], column: str) -> str:
+    """For a vanishing, the percent of absent frames reported lost / of cases regained."""
+    if column.endswith("cases"):
+        return str(counts[column])
+    if column == "false losses":
+        return share(counts, column, "right")
+    if column in CAMERA:
+        return share(counts, column, "cases")
+    reported = share(counts, f"{column} reported", f"{column} absent")
+    returns = column not in ("exit", "dissolve")
+    return f"{reported} / {share(counts, f'{column} regained', f'{column} cases')}" if returns else reported
+
+
+SUITES: dict[str, tuple[Callable[..., Counter[str]], list[str]]] = {
+    "losses": (count, ["all cases", "false losses", "all", *DISTURBANCES, "slide"]),
+    "slow": (count_slow, ["away cases", "erased", "exit", "dissolve", "away"]),
+    "camera": (count_camera, ["cases", *CAMERA]),
+}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("dataset", type=Path, help="a folder of annotated video")
@@ -80,30 +131,21 @@ def main() -> None:
     parser.add_argument(
         "--starts", type=int, default=4, help="clips a target, spread from its first frame on"
     )
+    parser.add_argument("--suite", choices=SUITES, default="losses", help="which disturbances")
     arguments = parser.parse_args()
     sequences = [s for s in load_dataset(arguments.dataset) if len(s) >= LENGTH and s.labelled[:LENGTH].all()]
     half = len(sequences) // 2
     others = sequences[half:] + sequences[:half]  # Neighbours by name are often the same scene.
-    kinds = ["all", *DISTURBANCES, "slide"]
-    print(f"{len(sequences)} targets. Percent of absent frames reported lost / of cases regained.")
-    print("| Tracker | Cases | False losses |", " | ".join(kinds), "|\n" + "|---" * (len(kinds) + 3) + "|")
+    work, columns = SUITES[arguments.suite]
+    if work is count:
+        work = partial(count, plain_frames=arguments.plain_frames, starts=arguments.starts)
+    print("| Tracker |", " | ".join(columns), "|\n" + "|---" * (len(columns) + 1) + "|")
     with local_processes(usable_cores()) as pool:
         for name in arguments.tracker or DEFAULT_TRACKERS:
             spec = parse_tracker(name, arguments.models)
-            options = (repeat(arguments.plain_frames), repeat(arguments.starts))
-            each = pool.map(count, repeat(spec), sequences, others, *options)
-            counts = sum(each, Counter[str]())
-            cells = [
-                f"{share(counts, f'{kind} reported', f'{kind} absent')} / "
-                f"{share(counts, f'{kind} regained', f'{kind} cases')}"
-                for kind in kinds
-            ]
-            false_losses = share(counts, "false losses", "right")
+            counts = sum(pool.map(work, repeat(spec), sequences, others), Counter[str]())
             print(
-                f"| {spec.label} | {counts['all cases']} of {counts['all clips']} | {false_losses} |",
-                " | ".join(cells),
-                "|",
-                flush=True,
+                f"| `{spec.label}` |", " | ".join(cell(counts, column) for column in columns), "|", flush=True
             )
 
 

@@ -16,7 +16,7 @@ import cvcf
 from cvcf.evaluation import Sequence, load_dataset
 from cvcf.evaluation.running.executors import local_processes
 
-HELD = 100  # Frames; enough to fill the gallery.
+HELD = 100  # Frames; enough to fill much of the memory.
 ROUNDS = 3
 
 

@@ -18,13 +18,14 @@ from cvcf.video import read_frames
 
 # The first stage with a word in a function's file or name gets its time.
 STAGES = {
-    "Network": ("networks", "torch", "conv.py"),
+    "Network": ("networks", "torch", "ncnn", "conv.py"),
     "Cropping": ("patches.py", "resampling.py"),
     "Features, PCA and transform": ("hog.py", "colour_names.py", "stack.py"),
-    "Peak, colours and confidence": ("fourier.py", "cues.py", "confidence.py", "review.py"),
+    "Peak and colours": ("localiser.py", "fourier.py"),
+    "The score": ("judge.py", "exemplars.py"),
     "Filters": ("filters", "transforms.py"),
     "Size and rotation, less their crop": ("shape_filter.py", "pyramid.py"),
-    "Look-alikes and search": ("gallery", "portraits", "recogniser", "scanning", "search.py", "recovery.py"),
+    "Distractors and search": ("memory.py", "redetection"),
     "The rest": ("",),
 }
 

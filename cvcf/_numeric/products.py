@@ -84,6 +84,14 @@ def dot(a: Floats, b: Floats) -> float:
     return float(total)
 
 
+@inlined
+def mean(values: Floats) -> np.float32:
+    total = np.float32(0)
+    for i in range(values.size):
+        total += values[i]
+    return total / np.float32(values.size)
+
+
 @compiled("f4[:,::1](f4[:,::1], f4[:,::1])")
 def inner_products(left: Floats, right: Floats) -> Floats:
     """left @ right.T, for few and long rows. Two rows meet four, since the loads are the bottleneck."""

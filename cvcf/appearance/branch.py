@@ -22,11 +22,12 @@ class Branch:
         """``target`` is the box's size, in fractions of the region."""
         self._features = settings.features
         self.grid, self._pixels, self._sides = settings.layout()
-        maps = run(self._maps(self.crop(frame, [region])))
-        self._stack = FeatureStack(settings.features, self.grid, maps)
+        maps = run(self.maps(self.crop(frame, [region])))
+        self.first_maps = maps[0][0] if settings.is_deep else np.empty(0, np.float32)
+        self.stack = FeatureStack(settings.features, self.grid, maps)
         width, height = target[0] * self.grid, target[1] * self.grid
         label = fourier.gaussian_label(self.grid, settings.label_sigma * (width * height) ** 0.5)
-        self.filter = settings.filter.train(self._stack(maps)[0], label, (width, height))
+        self.filter = settings.filter.train(self.stack(maps)[0], label, (width, height))
         if settings.augment:
             for count, sample in enumerate(self._variants(frame, region), 2):
                 self.filter.include(sample, 1 / count)
@@ -46,9 +47,9 @@ class Branch:
         return patches
 
     def describe(self, patches: Sequence[Pixels]) -> Steps[Spectrum]:
-        if self._stack.is_usual_pair:
-            return self._stack.of_usual_pair(patches[0])
-        return self._stack((yield from self._maps(patches)))
+        if self.stack.is_usual_pair:
+            return self.stack.of_usual_pair(patches[0])
+        return self.stack((yield from self.maps(patches)))
 
     def _variants(self, frame: Frame, region: Pose) -> list[Spectrum]:
         shifts = [0.0, *(shift / self.grid for shift in _SHIFTS)]
@@ -56,7 +57,7 @@ class Branch:
         samples = run(self.describe([np.array([batch[0, :, ::-1], *batch[1:]]) for batch in patches]))
         return [fourier.recentred(x, -shift, -shift) for x, shift in zip(samples, shifts, strict=True)]
 
-    def _maps(self, patches: Sequence[Pixels]) -> Steps[list[Floats]]:
+    def maps(self, patches: Sequence[Pixels]) -> Steps[list[Floats]]:
         maps = []
         for feature, batch in zip(self._features, patches, strict=True):
             maps.append((yield Request(feature, batch)) if feature.batched else feature(batch))

@@ -10,6 +10,7 @@ from cvcf._numeric import transforms
 from cvcf._numeric.arrays import Floats, Pixels, Spectrum
 from cvcf.appearance.branch import Branch
 from cvcf.appearance.colour import Bins, colour_response, first_colours, learn_colours
+from cvcf.appearance.embedding import Embedding, embed
 from cvcf.appearance.region import SearchRegion
 from cvcf.boxes import Pose
 from cvcf.features.steps import Steps
@@ -35,6 +36,7 @@ class Detection:
     offset: tuple[float, float]
     """From the region's centre, in fractions of its sides."""
     pose: Pose
+    embedding: Embedding | None = None
 
 
 class Localiser:
@@ -44,9 +46,12 @@ class Localiser:
         region, target = self.region.around(pose), self.region.target
         self._branches = [Branch(part, frame, region, target) for part in settings.branches]
         main = self._branches[0]
-        self.coverage = main.coverage
-        self.first_patch = main.crop(frame, [region])[0][0]
-        self.colours = first_colours(self.first_patch, main.coverage, main.grid, target, settings.colour_rate)
+        self._deep = next((i for i, part in enumerate(settings.branches) if i and part.is_deep), None)
+        self.first_embedding = None
+        if self._deep:
+            self.first_embedding = embed(self._branches[self._deep].first_maps, self.region, 0, 0)
+        patch = main.crop(frame, [region])[0][0]
+        self.colours = first_colours(patch, main.coverage, main.grid, target, settings.colour_rate)
         self._last_response: Spectrum = np.zeros((main.grid, main.grid // 2 + 1), np.complex64)
 
     def localise(
@@ -70,16 +75,23 @@ class Localiser:
 
     def consult(self, frame: Frame, detection: Detection, frame_number: int = 0) -> Steps[bool]:
         """Let the assistants that are due amend a detection, and say if any did. On frame 0 all are due."""
+        maps = {}
         for index, assistant in enumerate(self._settings.assistants, 1):
-            if frame_number % assistant.assistant_interval == 0:
+            if frame_number % assistant.assistant_interval == 0 and index not in detection.responses:
                 branch = self._branches[index]
-                samples = yield from branch.describe(branch.crop(frame, [detection.region]))
+                maps[index] = yield from branch.maps(branch.crop(frame, [detection.region]))
+                samples = branch.stack(maps[index])
                 response = branch.filter.respond(samples)[0]
                 detection.samples[index], detection.responses[index] = samples[0], response
                 detection.fused = fourier.added(detection.fused, response, assistant.assistant_weight)
-        if amended := len(detection.responses) > 1:
+        if maps:
             self.move(detection, *fourier.peak(detection.fused)[1:])
-        return amended
+        if self._deep in maps:
+            height = fourier.value_at(detection.responses[self._deep], *detection.offset)
+            detection.embedding = Embedding(
+                height, embed(maps[self._deep][0][0], self.region, *detection.offset)
+            )
+        return bool(maps)
 
     def move(self, detection: Detection, x: float, y: float) -> None:
         detection.offset, detection.pose = (x, y), self.region.pose_at(detection.region, x, y)
@@ -105,6 +117,16 @@ class Localiser:
             self._branches[index].filter.learn(fourier.recentred(sample, *detection.offset))
         learn_colours(self.colours, detection.bins, *detection.offset, False)
         self._last_response = detection.fused
+
+    def unlearn(self, trusted: Detection, frames: int) -> None:
+        """Overwrite what so many frames taught, with an earlier detection."""
+        for index, sample in trusted.samples.items():
+            share = min(2 * frames * self._settings.branches[index].filter.learning_rate, 1.0)
+            self._branches[index].filter.include(fourier.recentred(sample, *trusted.offset), share)
+        self.relearn_colours(trusted)
+
+    def relearn_colours(self, detection: Detection) -> None:
+        learn_colours(self.colours, detection.bins, *detection.offset, True)
 
     def response_map(self) -> Floats:
         return transforms.inverse(self._last_response)

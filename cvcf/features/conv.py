@@ -1,6 +1,6 @@
 """The activations of a convolutional layer: section 3.3 of Danelljan et al."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar
@@ -22,21 +22,18 @@ class Conv(Feature):
 
     batched: ClassVar[bool] = True
 
-    layer: int = number(1, 0, 5)
-    """0 for the normalised pixels, 1 to 5 for the activations at strides 2 to 32."""
-    cell: int = number(4, 1, 16)
-    """The side of a cell in pixels. A finer layer is averaged down to it; a coarser one stays as it is."""
-    contrast_floor: float = number(0.0, 0, 100)
-    """Above 0, each cell is divided by the root of this plus its mean square over channels, and clipped, as
-    in HOG. At 0, a change of light or a few strong edges reweight the whole patch."""
-    network: Any = "resnet18"
-    """The name of a torchvision classifier, "vgg-m", or a ``torch.nn.Module``. ResNets need no torch."""
-    weights: str | Path | None = None
-    """A safetensors, ``torch.save`` or MatConvNet file. None takes the network's ImageNet weights."""
-    device: str = "cpu"
-    """Where the network runs: "cpu", or a torch device such as "cuda"."""
-    precision: str = choice("float32", "auto")
-    """Either "float32", or "auto" for 8-bit integers where they are faster and nearly exact."""
+    layer: int = number(1, 0, 5, "0 for the normalised pixels, 1 to 5 for the layers at strides 2 to 32.")
+    cell: int = number(4, 1, 16, "Pixels along a cell's side; a finer layer is averaged down to it.")
+    contrast_floor: float = number(
+        0.0,
+        0,
+        100,
+        "Above 0, a cell is divided by the root of this plus its mean square, and clipped, as in HOG.",
+    )
+    network: Any = field(default="resnet18", doc="A torchvision classifier's name, vgg-m, or an nn.Module.")
+    weights: str | Path | None = field(default=None, doc="A file of weights, in place of ImageNet's.")
+    device: str = field(default="cpu", doc="Where the network runs: cpu, or a torch device such as cuda.")
+    precision: str = choice("float32", "auto", doc="auto allows 8-bit integers where they are nearly exact.")
 
     @cached_property
     def _trunk(self) -> Trunk:

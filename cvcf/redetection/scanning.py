@@ -1,20 +1,21 @@
 """A rough and cheap search of a wide view, by the target's thumbnail and colours."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
 
 import numpy as np
 from numpy import float32
 
 from cvcf._numeric.arrays import Floats, Pixels
 from cvcf._numeric.compiled import compiled, inlined
-from cvcf._numeric.products import dot
-from cvcf.appearance.colour import Colours, look_up
-from cvcf.appearance.thumbnail import EXTENT, NOISE, SIDE, THUMBNAILS
+from cvcf._numeric.products import dot, mean
+from cvcf.appearance.colour import look_up
+from cvcf.appearance.exemplars import NOISE, RING, THUMBNAIL, THUMBNAIL_EXTENT
+from cvcf.appearance.exemplars import THUMBNAIL_SIDE as SIDE
 from cvcf.boxes import Pose
 from cvcf.patches import Frame
 
 VIEW = 112  # Thumbnail pixels along a view's side.
+PIXEL = THUMBNAIL_EXTENT / SIDE  # One of them, in box sides.
 STRIDE = VIEW - SIDE
 _APART = SIDE * 3 // 4  # Places nearer than this along both axes are one.
 _CORE = SIDE - 2  # The side of the square whose colours count.
@@ -56,7 +57,7 @@ def _likeness(view: Pixels, picture: Floats, table: Floats) -> Floats:
     for i in range(VIEW * VIEW):
         blue, green, red = planes[0, i], planes[1, i], planes[2, i]
         levels[i], powers[i] = blue + green + red, blue * blue + green * green + red * red
-    centred = picture - float32(dot(picture.reshape(-1), np.ones(picture.size, float32)) / picture.size)
+    centred = picture - mean(picture.reshape(-1))
     floor = float32(picture.size * NOISE**2)
     power = float32(dot(centred.reshape(-1), centred.reshape(-1))) + floor
     likeness = np.zeros(STRIDE * VIEW + STRIDE + 1, float32)
@@ -87,11 +88,11 @@ def _refined(likeness: Floats, at: int, step: int) -> float:
     return (after - before) / (2 * (2 * top - before - after) + 1e-6)
 
 
-@compiled(f"f8[:,::1](u1[:,:,::1], {THUMBNAILS}, Colours, UniTuple(f8, 5), UniTuple(i8, 2), f8[::1], i8)")
+@compiled("f8[:,::1](u1[:,:,::1], f4[:,:,::1], f4[::1], UniTuple(f8, 5), UniTuple(i8, 2), f8[::1], i8)")
 def scan(
     view: Pixels,
-    thumbnails: Any,
-    colours: Colours,
+    picture: Floats,
+    likelihoods: Floats,
     tile: tuple[float, ...],
     frame_size: tuple[int, int],
     avoid: np.ndarray,
@@ -101,7 +102,7 @@ def scan(
 
     ``view`` shows the pose ``tile`` at the thumbnail's resolution, and ``avoid`` is x, y, x, y and so on.
     """
-    likeness = _likeness(view, thumbnails[0][0], colours.likelihoods)
+    likeness = _likeness(view, picture, likelihoods)
     middle_x, middle_y, width, height, angle = tile
     cos, sin, across, down = np.cos(angle), np.sin(angle), width / VIEW, height / VIEW
     left = middle_x - (cos * across - sin * down) * STRIDE / 2
@@ -134,14 +135,18 @@ def scan(
     return places
 
 
-class Scanner(NamedTuple):
-    thumbnails: Any
-    colours: Any
-
-    def candidates(
-        self, frame: Frame, middle: Pose, count: int, avoid: Sequence[Sequence[float]]
-    ) -> list[list[float]]:
-        """The best separate positions in the tile around a pose, each as x, y and a rough likeness."""
-        tile = middle.scaled(VIEW * EXTENT / SIDE, VIEW * EXTENT / SIDE)
-        points = np.array([part for place in avoid for part in place[:2]], np.float64)
-        return scan(frame.patch(tile, VIEW), *self, tuple(tile), frame.size, points, count).tolist()
+def likely_positions(
+    frame: Frame,
+    exemplar: Floats,
+    likelihoods: Floats,
+    middle: Pose,
+    count: int,
+    avoid: Sequence[Sequence[float]],
+) -> list[list[float]]:
+    """The best separate positions in the tile around a pose, each as x, y and a rough likeness."""
+    tile = middle.scaled(VIEW * PIXEL, VIEW * PIXEL)
+    points = np.array([part for pose in avoid for part in pose[:2]], np.float64)
+    picture = exemplar[THUMBNAIL:RING].reshape(3, SIDE, SIDE)
+    return scan(
+        frame.patch(tile, VIEW), picture, likelihoods, tuple(tile), frame.size, points, count
+    ).tolist()

@@ -7,33 +7,54 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from cvcf.appearance.thumbnail import EXTENT, SIDE
-from cvcf.boxes import Pose
+from cvcf._numeric.arrays import Floats
+from cvcf.appearance.exemplars import exemplars_of
+from cvcf.appearance.localiser import Localiser
+from cvcf.appearance.memory import verify
+from cvcf.boxes import Pose, beside, pose_rows
+from cvcf.confidence.cues import RECENT
+from cvcf.confidence.judge import Judge
 from cvcf.patches import Frame
-from cvcf.redetection.scanning import STRIDE, Scanner
-from cvcf.redetection.verifier import Verifier
+from cvcf.redetection.scanning import PIXEL, STRIDE, likely_positions
 
 _TILES = 3  # Scanned in a frame.
 _NEAR_EVERY = 6  # A target most often comes back near where it vanished, so that tile is revisited.
 _SIZES = (1.0, 1.0, 0.8, 1.0, 1.0, 1.25)  # Of successive sweeps.
 _PHASES = ((0.0, 0.0), (0.4, 0.2), (-0.2, 0.4), (0.2, -0.4), (-0.4, -0.2))
-_SHORTLIST = 16
+_SHORTLIST = 12
+_LEAST_FIT = 0.15  # Under this answer of the verifier, a proposal is not worth running the filter.
+_SURVEYED = 5
 _SET_ASIDE = 3  # The latest proposals are not made again, so that a few decoys cannot take every turn.
+
+
+def survey(
+    localiser: Localiser, judge: Judge, frame: Frame, target: Pose, turn: float, neighbours: int = 3
+) -> list[tuple[Pose, Floats]]:
+    """Distractors: what most resembles a target that is in view, and boxes around it from an angle on."""
+    found = likely_positions(
+        frame, judge.references[RECENT], localiser.colours.likelihoods, target, _SURVEYED, [target]
+    )
+    poses = [pose for x, y, _ in found if not beside(target, pose := Pose(x, y, *target[2:]))]
+    angles = (turn + math.tau * k / neighbours for k in range(neighbours))
+    poses += [target.moved(math.cos(angle), math.sin(angle)) for angle in angles]
+    return list(zip(poses, exemplars_of(frame, poses), strict=True))
 
 
 class Search:
     """Sweeps the frame tile by tile, the nearest to ``origin`` first."""
 
-    def __init__(self, scanner: Scanner, verifier: Verifier, origin: Pose) -> None:
-        self._scanner = scanner
-        self._verifier = verifier
+    def __init__(self, localiser: Localiser, judge: Judge, origin: Pose) -> None:
+        self._judge, self._likelihoods = judge, localiser.colours.likelihoods
+        # A flat thumbnail leaves the scan to the colours, which outlast a change of shape.
+        first, recent, last = judge.references
+        self._templates = (recent, 0 * recent, last, 0 * recent, first)
         self._origin = origin
         self._sweeps: dict[float, NDArray[np.complex128]] = {}  # Tile centres, by size.
         self._scans = self._sweep = self._tile = 0
         self._tried: deque[Pose] = deque(maxlen=_SET_ASIDE)
 
-    def propose(self, frame: Frame, count: int, guess: Pose, avoid: list[Pose], least: float) -> list[Pose]:
-        """The best of what the thumbnail shortlists in the next tiles, if of evidence above ``least``."""
+    def propose(self, frame: Frame, count: int, guess: Pose, avoid: list[Pose]) -> list[Pose]:
+        """The best of what the thumbnail shortlists in the next tiles, by the verifier."""
         known: list[Sequence[float]] = [*self._tried, *avoid]
         found = []
         for _ in range(min(_TILES, self._centres(frame).size)):
@@ -41,13 +62,24 @@ class Search:
             # Each scan samples at another phase: half a thumbnail pixel can hide a finely patterned target.
             across, down = _PHASES[self._scans % len(_PHASES)]
             self._scans += 1
-            middle = middle.moved(across * EXTENT / SIDE, down * EXTENT / SIDE)
-            places, shape = self._scanner.candidates(frame, middle, _SHORTLIST // 2, known), middle[2:]
+            middle = middle.moved(across * PIXEL, down * PIXEL)
+            places, shape = (
+                likely_positions(
+                    frame,
+                    self._templates[self._scans % len(self._templates)],
+                    self._likelihoods,
+                    middle,
+                    _SHORTLIST // 2,
+                    known,
+                ),
+                middle[2:],
+            )
             known += places
             found += [(likeness, (x, y, *shape)) for x, y, likeness in places]
         shortlist = [Pose(*pose) for _, pose in sorted(found, reverse=True)[:_SHORTLIST]]
-        ranked = sorted(zip(self._verifier.evidence(frame, shortlist), shortlist, strict=True), reverse=True)
-        best = [pose for evidence, pose in ranked[:count] if evidence > least]
+        answers = verify(self._judge.memory.verifier, exemplars_of(frame, shortlist), pose_rows(shortlist))
+        ranked = sorted(zip((answers[:, 0] + answers[:, 4]) / 2, shortlist, strict=True), reverse=True)
+        best = [pose for fit, pose in ranked[:count] if fit > _LEAST_FIT]
         self._tried.extend(best)
         if not best and self._tried:
             self._tried.popleft()
@@ -56,7 +88,7 @@ class Search:
     def _centres(self, frame: Frame) -> NDArray[np.complex128]:
         size = _SIZES[self._sweep]
         if size not in self._sweeps:
-            self._sweeps[size] = _tiles(self._origin, size * STRIDE * EXTENT / SIDE, frame.size)
+            self._sweeps[size] = _tiles(self._origin, size * STRIDE * PIXEL, frame.size)
         return self._sweeps[size]
 
     def _next_tile(self, frame: Frame) -> Pose:

@@ -32,3 +32,8 @@ class BranchSettings(Checked):
             )
         sides = [feature.patch_side(cells_needed(grid, feature.stride / stride)) for feature in self.features]
         return grid, grid * stride, sides
+
+    @property
+    def is_deep(self) -> bool:
+        """Whether its first feature is a layer that tells kinds of thing apart."""
+        return getattr(self.features[0], "layer", 0) >= 3

@@ -10,7 +10,8 @@ from cvcf.patches import Frame, Levels, as_array
 from cvcf.settings import check_choice
 from cvcf.tracking.framing import Framing
 from cvcf.tracking.keywords import Keywords, spelt_out
-from cvcf.tracking.loop import MIN_SIDE, Loop
+from cvcf.tracking.loop import Loop
+from cvcf.tracking.motion import MIN_SIDE
 from cvcf.tracking.overrides import overridden
 from cvcf.tracking.pickles import unpickled
 from cvcf.tracking.presets import PRESETS
@@ -78,12 +79,15 @@ class Tracker:
         loop = self._loop
         frame = Frame(image, self._levels)
         box = checked_box(boundingBox, frame.size)
+        if loop.is_blank:
+            self.init(image, box)
+            return
         run(loop.place(frame, self._framing.pose(loop.pose, box)))
         self._framing = Framing.between(loop.pose, box)
         self._report(frame)
 
     def getTrackingScore(self) -> float:
-        """From 0 to 1: how the latest frame's match compares with the target's usual one."""
+        """The probability that the latest ``box`` is on the target: that it overlaps it by 0.1 or more."""
         return self._score
 
     def response_map(self) -> Floats:

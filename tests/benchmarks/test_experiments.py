@@ -73,7 +73,6 @@ def test_energy_is_the_sum_of_squares():
 
 
 def test_activations_are_drawn_for_each_box(command, tmp_path):
-    pytest.importorskip("torch")
     write_video(tmp_path / "clip.avi", 4)
     arguments = [tmp_path / "clip.avi", "--box", "12,20,20,20", "--box", "0,0,30,30"]
     command(activations, *arguments, "--frame", 2, "--output", tmp_path / "a.svg")

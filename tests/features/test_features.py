@@ -87,7 +87,6 @@ def test_a_wrong_colour_table_is_named(tmp_path):
 
 @pytest.mark.parametrize("layer", range(6))
 def test_conv_maps_are_pooled_activations(layer):
-    pytest.importorskip("torch")
     from cvcf.features.networks import load_trunk
 
     feature, trunk = Conv(layer=layer), load_trunk("resnet18", layer)

@@ -1,5 +1,6 @@
 import threading
 
+import numpy as np
 import pytest
 
 import cvcf
@@ -7,7 +8,7 @@ from cvcf.features.networks import Trunk
 from cvcf.features.networks.cores import sharers
 from tests.scenes import drifting, follow
 
-FRAMES, _ = drifting(3)
+FRAMES = [np.roll(frame, i, axis=0) for i, frame in enumerate(drifting(3)[0])]  # No part stands still.
 BOXES = [(20 + 30 * i, 60 + 9 * i, 40, 36) for i in range(8)]
 
 

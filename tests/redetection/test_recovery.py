@@ -2,7 +2,9 @@ import numpy as np
 import pytest
 
 import cvcf
-from cvcf.boxes import Pose
+from cvcf.appearance.exemplars import exemplars_of
+from cvcf.appearance.memory import verify
+from cvcf.boxes import Pose, pose_rows
 from cvcf.demo import scene as demo_scene
 from cvcf.evaluation import load_dataset
 from cvcf.patches import Frame
@@ -77,7 +79,6 @@ def test_a_switch_of_resolution_or_a_crop_is_followed():
         assert overlap(started().update(frame)[1], truth) > 0.8
 
 
-@pytest.mark.xfail(reason="the score bottoms out at 0.51, so rounding decides the verdict")
 def test_a_real_occlusion_is_reported_and_outlasted(data):
     [jogger] = load_dataset(data / "otb/Jogging", ["*.1"])
     frames = [frame for frame, _ in zip(jogger.frames(), range(110), strict=False)]
@@ -120,11 +121,15 @@ def test_something_that_slides_over_the_target_is_not_learned_as_it():
 
 
 def test_a_look_shown_by_a_detector_joins_the_memory():
-    tracker, turned = started(), texture(9, 48, 48, grain=8)
-    elsewhere, place = Frame(paste(background(), turned, FAR)), [Pose.from_box(FAR)]
-    [before] = tracker._loop._memory.verifier().evidence(elsewhere, place)
+    tracker, turned, poses = started(), texture(9, 48, 48, grain=8), [Pose.from_box(FAR)]
+    elsewhere = exemplars_of(Frame(paste(background(), turned, FAR)), poses)
+
+    def fit():
+        return verify(tracker._loop.judge.memory.verifier, elsewhere, pose_rows(poses))[0, ::4].mean()
+
+    before = fit()
     tracker.correct(paste(background(), turned, BOXES[-1]), BOXES[-1])
-    assert tracker._loop._memory.verifier().evidence(elsewhere, place)[0] > before + 5
+    assert fit() > before + 0.4
 
 
 @pytest.mark.parametrize("name", ["fast", "kcf"])

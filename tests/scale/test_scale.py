@@ -30,7 +30,6 @@ def test_the_box_turns_with_the_target():
 
 
 def test_the_deep_filter_keeps_the_size_of_a_crumpling_bag(data):
-    pytest.importorskip("torch")
     [bag] = load_dataset(data / "vot/bag")
     frames = list(islice(bag.frames(), 90))
 

@@ -176,10 +176,3 @@ def test_a_warm_start_loads_neither_torch_nor_scipy_nor_changes_threads():
         f"assert before == {state}\n"
         "assert not {'torch', 'scipy.linalg', 'numba'} & set(sys.modules)"
     )
-
-
-def test_without_torch_the_error_says_what_to_install():
-    run_python(
-        "import sys, pytest, cvcf; sys.modules['torch'] = None\n"
-        "with pytest.raises(ImportError, match='deep'): cvcf.create('fusion')"
-    )

@@ -60,7 +60,6 @@ def test_threads_and_a_multi_tracker_give_the_boxes_of_separate_trackers(name):
 
 
 def test_the_network_sees_all_targets_in_one_batch(monkeypatch):
-    pytest.importorskip("torch")
     from cvcf.features.networks import Trunk
 
     multi = cvcf.MultiTracker("fusion", assistant_interval=1)
@@ -70,7 +69,7 @@ def test_the_network_sees_all_targets_in_one_batch(monkeypatch):
     monkeypatch.setattr(
         Trunk, "__call__", lambda self, patches: batches.append(len(patches)) or call(self, patches)
     )
-    multi.update(FRAMES[1])
+    multi.update(np.roll(FRAMES[1], 1, axis=0))  # So that no target sees a repeated picture.
     assert batches == [3]
 
 

@@ -72,8 +72,6 @@ def test_a_bad_setting_is_named_at_creation(name, settings, message):
 @pytest.mark.parametrize("filter_", ["dcf", "srdcf", "kcf"])
 @pytest.mark.parametrize("features", ["intensity", "hog", "cn", "conv0", "conv1", "conv3", "hog+cn+conv4"])
 def test_any_feature_works_with_any_filter(features, filter_):
-    if "conv" in features:
-        pytest.importorskip("torch")
     tracker = cvcf.create("kcf", features=features, filter=filter_, scale="fixed", colour_weight=0)
     ok, box, *_ = follow(tracker, FRAMES, BOXES[0])[-1]
     assert ok and overlap(box, BOXES[-1]) > 0.8
@@ -100,7 +98,6 @@ def test_a_users_feature_needs_one_method():
 
 
 def test_network_settings_reach_every_layer():
-    pytest.importorskip("torch")
     settings = cvcf.create("fusion", features="conv1", precision="float32", assistant_interval=2).settings
     [assistant] = settings.assistants
     assert settings.main.features[0].precision == assistant.branch.features[0].precision == "float32"

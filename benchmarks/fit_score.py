@@ -1,0 +1,134 @@
+"""Fit the model that turns cues into the score, and write cvcf/confidence/model.json.
+
+python benchmarks/fit_score.py DATASET [DATASET ...] --work FOLDER
+
+What a tracker meets depends on its own verdicts, so the fit goes in rounds (DAgger): the trackers run with
+the last round's model, and the next is fitted to all examples so far. FOLDER keeps the rounds and, for
+honesty.py, a model fitted without each fold of the videos. Each video is run with the model that left it out.
+"""
+
+import argparse
+import json
+import pickle
+import warnings
+from itertools import repeat
+from pathlib import Path
+
+import numpy as np
+from replays import FOLDS, folds_of, load_all, scene_of
+from score_examples import Examples, collect
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.neural_network import MLPClassifier
+
+from cvcf.confidence.model import INPUTS, MODEL_FILE
+from cvcf.evaluation.running.executors import local_processes, usable_cores
+
+ROUNDS = (  # The trackers that run on each video, and the step between its frames.
+    (["fast", "fast", "fusion"], 1),
+    (["fast", "fast", "kcf", "fusion"], 1),
+    (["fast", "fast", "dcf", "fusion"], 1),
+    (["fast", "kcf", "fusion", "fusion"], 1),
+    (["fast", "fast", "fast", "fast", "fusion"], 1),
+    (["fast"] * 7 + ["kcf", "fusion"], 3),
+)
+ON_TARGET, CENTRED = 0.1, 0.3  # Overlaps.
+_RUN_WEIGHT = 100  # In frames: a long video counts for no more than this.
+_CAUTION = 2  # The weight of a wrong box that is held. Development sets are easier than users' video.
+_EXAMPLES = 200_000  # Drawn for a fit.
+_EPOCHS = 30
+_MEMBERS, _UNITS, _DECAY = 4, 24, 0.1  # A few small perceptrons, whose log-odds are averaged.
+# The first round needs some model: one unit that never switches off, on a guess of what matters.
+_GUESS = {"response": 4, "palette_recent": 8, "thumbnail_last": 3, "shape_verifier": 2, "palette_verifier": 3}
+_GUESS |= {"searching": -4, "distance": -1, "bias": 15}
+
+
+def weighted(runs: list[Examples]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Inputs, labels and weights. A candidate that only grazes the target is neither right nor wrong."""
+    inputs, overlaps = (np.concatenate(part) for part in zip(*runs, strict=True))
+    searches = [run.inputs[:, INPUTS.index("searching")] > 0 for run in runs]
+    counts = np.concatenate([np.where(own, own.sum(), (~own).sum()) for own in searches])
+    labels = overlaps >= ON_TARGET
+    known = np.isfinite(overlaps) & ~(np.concatenate(searches) & labels & (overlaps < CENTRED))
+    weights = np.minimum(_RUN_WEIGHT / counts, 1) * known
+    weights[~labels & ~np.concatenate(searches)] *= _CAUTION
+    chances = np.minimum(weights * _EXAMPLES / weights.sum() * np.where(labels, 1, 1.5), 1)
+    drawn = np.random.default_rng(0).random(len(chances)) < chances
+    weights = weights[drawn] / chances[drawn]
+    return inputs[drawn], labels[drawn], weights / weights.mean()
+
+
+def fit(runs: list[Examples], path: Path) -> None:
+    inputs, labels, weights = weighted(runs)
+    mean, deviation = inputs.mean(axis=0), inputs.std(axis=0) + 1e-3
+    hidden, output, bias = [], [], 0.0
+    for seed in range(_MEMBERS):
+        member = MLPClassifier(
+            (_UNITS,),
+            alpha=_DECAY,
+            batch_size=512,
+            learning_rate_init=2e-3,
+            max_iter=_EPOCHS,
+            random_state=seed,
+        )
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            member.fit((inputs - mean) / deviation, labels, sample_weight=weights)
+        first = member.coefs_[0] / deviation[:, None]
+        hidden.append(np.vstack([first, member.intercepts_[0] - mean @ first]))
+        output += (member.coefs_[1][:, 0] / _MEMBERS).tolist()
+        bias += member.intercepts_[1][0] / _MEMBERS
+    write(np.hstack(hidden), [*output, bias], path)
+
+
+def write(hidden: np.ndarray, output: list[float], path: Path) -> None:
+    def row(values: np.ndarray | list[float]) -> str:
+        return json.dumps([round(float(value), 4) + 0.0 for value in values])
+
+    lines = ",\n".join(f'  "{name}": {row(own)}' for name, own in zip((*INPUTS, "bias"), hidden, strict=True))
+    path.write_text(f'{{"hidden": {{\n{lines}\n}},\n"output": {row(output)}}}\n')
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("datasets", nargs="+", type=Path, help="folders of annotated video")
+    parser.add_argument(
+        "--work", type=Path, required=True, help="a run resumes from the rounds in this folder"
+    )
+    parser.add_argument("--rounds", type=int, default=len(ROUNDS), help="stop after so many")
+    arguments = parser.parse_args()
+    work, sequences = arguments.work, load_all(arguments.datasets)
+    work.mkdir(parents=True, exist_ok=True)
+    folds, runs = folds_of(sequences), []
+    (work / "folds.json").write_text(json.dumps(dict(zip(map(scene_of, sequences), folds, strict=True))))
+    models = [work / f"guess-{fold}.json" for fold in range(FOLDS)]
+    for model in models:
+        write(np.array([[_GUESS.get(name, 0)] for name in (*INPUTS, "bias")]), [1, -20], model)
+    with local_processes(usable_cores()) as pool:
+        for number, (names, step) in enumerate(ROUNDS[: arguments.rounds]):
+            if not (stored := work / f"round-{number}.pickle").exists():
+                others = [
+                    sequences[(i + (number + 2) * len(folds) // 7) % len(folds)] for i in range(len(folds))
+                ]
+                seeds = range(number * len(folds), (number + 1) * len(folds))
+                each = pool.map(
+                    collect, sequences, others, repeat(names), repeat(step), [models[f] for f in folds], seeds
+                )
+                stored.write_bytes(pickle.dumps(list(each)))
+            runs += [
+                (f, run)
+                for f, own in zip(folds, pickle.loads(stored.read_bytes()), strict=True)
+                for run in own
+            ]
+            models = [work / f"round-{number}-without-{fold}.json" for fold in range(FOLDS)]
+            subsets = [[run for own, run in runs if own != fold] for fold in range(FOLDS)]
+            for future in [
+                pool.submit(fit, *job) for job in zip(subsets, models, strict=True) if not job[1].exists()
+            ]:
+                future.result()
+            print(f"Round {number}: {sum(len(run.inputs) for _, run in runs)} examples", flush=True)
+    for fold, model in enumerate(models):
+        model.copy(work / f"without-{fold}.json")
+    fit([run for _, run in runs], MODEL_FILE)
+
+
+if __name__ == "__main__":
+    main()
