@@ -42,7 +42,9 @@ class ExemplarMemory:
         for exemplar in targets:
             self._count += 1
             if self._count % _EARLIER_EVERY == 0 and len(self._recent) == _RECENT:
-                self._earlier.append(self._recent[0])
+                row = self._earlier.popleft() if len(self._earlier) == _EARLIER else np.empty_like(exemplar)
+                row[:] = self._recent[0]
+                self._earlier.append(row)
             self._recent.append(exemplar)
         self._distractors += distractors
         own = [self._first, *self._earlier, *self._recent]

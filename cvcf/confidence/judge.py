@@ -51,7 +51,9 @@ class Verdict:
     @property
     def is_resident(self) -> bool:
         """It is as like a distractor that stood in this very spot as it is like the target."""
-        return bool((self.cues[_RESIDENT] > self.cues[_MEMORY] - _TIE).all())
+        resident, own = self.cues[_RESIDENT], self.cues[_MEMORY]
+        # A distractor is cut a little off its centre, which upsets its palette more than its shape.
+        return bool((resident > own - _TIE).all() or resident[0] > max(own[0] - 2 * _TIE, _SAME_PATTERN))
 
 
 class Judge:

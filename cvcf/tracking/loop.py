@@ -139,7 +139,9 @@ class Loop:
 
     def _take(self, recovery: Recovery, candidate: Verdict) -> Verdict:
         certain = candidate.score >= _CERTAIN and beside(recovery.guess, candidate.pose)
-        if certain and not (isinstance(self._state, Lost) and self._state.on_probation):
+        # A switch from one likely box to a likelier one is final, or two twins would take turns.
+        switched = isinstance(self._state, Tentative) and self._state.bar > self._bar
+        if switched or (certain and not (isinstance(self._state, Lost) and self._state.on_probation)):
             self._state = Tracking()
         else:
             self._state = Tentative(recovery, (1 + candidate.score) / 2, self._frames + _PROBATION)
