@@ -8,7 +8,7 @@ import numpy as np
 
 from cvcf._numeric.arrays import Floats, Pixels, Spectrum
 from cvcf._numeric.compiled import compiled
-from cvcf._numeric.products import product
+from cvcf._numeric.products import mean, product
 from cvcf._numeric.transforms import forward_into
 from cvcf.features.base import Feature
 from cvcf.features.colour_names import ColourNames, colour_names
@@ -113,10 +113,7 @@ def _fill(spectra: Spectrum, start: int, maps: Floats, basis: Floats, window: Fl
         if len(basis):
             values = product(basis, values)
         for k in range(kept):
-            total = np.float32(0)
-            for i in range(size):
-                total += values[k, i]
-            means[k] = total / np.float32(size)
+            means[k] = mean(values[k])
         if patch == 0:
             power = 0.0
             for k in range(kept):
@@ -127,11 +124,11 @@ def _fill(spectra: Spectrum, start: int, maps: Floats, basis: Floats, window: Fl
             for i in range(size):
                 taper[i] = window[i] * np.float32(gain / np.sqrt(power + _POWER_FLOOR))
         for k in range(kept):
-            mean = means[k]
+            level = means[k]
             for y in range(side):
                 first = np.uint64(y * side)
                 for x in range(np.uint64(side)):
-                    sample[k, y + 1, x + np.uint64(1)] = (values[k, first + x] - mean) * taper[first + x]
+                    sample[k, y + 1, x + np.uint64(1)] = (values[k, first + x] - level) * taper[first + x]
         forward_into(sample, spectra[patch, start : start + kept])
 
 

@@ -1,6 +1,6 @@
 """Finding a lost target again, without settling on something that merely resembles it."""
 
-from cvcf.appearance.localiser import Localiser
+from cvcf.appearance.localiser import Detection, Localiser
 from cvcf.boxes import Pose, beside
 from cvcf.confidence.judge import Judge, Verdict
 from cvcf.features.steps import Steps
@@ -33,8 +33,7 @@ class Recovery:
         for pose in poses:
             detection = yield from self._localiser.localise(frame, pose)
             if not (held and beside(held, detection.pose)):
-                before = next((c for c in self._carried if beside(c.pose, detection.pose, 0.7)), None)
-                candidates.append(self._judge.candidate(frame, detection, self._last, before))
+                candidates.append(self._judged(frame, detection, self._carried))
         if candidates and not held:
             self.score = (near := candidates[0]).score
             if near.score >= _PROMISING:
@@ -53,6 +52,9 @@ class Recovery:
             return None
         best = self._carried[0]
         if (yield from self._localiser.consult(frame, best.detection)):
-            before = next((c for c in earlier if beside(c.pose, best.pose, 0.7)), None)
-            self._carried[0] = self._judge.candidate(frame, best.detection, self._last, before)
+            self._carried[0] = self._judged(frame, best.detection, earlier)
         return self._carried[0]
+
+    def _judged(self, frame: Frame, detection: Detection, earlier: list[Verdict]) -> Verdict:
+        before = next((c for c in earlier if beside(c.pose, detection.pose, 0.7)), None)
+        return self._judge.candidate(frame, detection, self._last, before)

@@ -125,14 +125,16 @@ class Loop:
             self.score = min(recovery.score, 0.99 * self._threshold)
             self.pose = recovery.guess = self._confined(recovery.guess)
 
+    @property
+    def _has_drifted(self) -> bool:
+        return bool(self._checkpoints) and self.judge.untrusted >= _DRIFT
+
     def _recovery(self) -> Recovery:
-        drifted = self._checkpoints and self.judge.untrusted >= _DRIFT
-        return Recovery(
-            self.localiser, self.judge, self.pose, self._checkpoints[0].pose if drifted else self.pose
-        )
+        trusted = self._checkpoints[0].pose if self._has_drifted else self.pose
+        return Recovery(self.localiser, self.judge, self.pose, trusted)
 
     def _undo_drift(self) -> None:
-        if self._checkpoints and self.judge.untrusted >= _DRIFT:
+        if self._has_drifted:
             self.localiser.unlearn(self._checkpoints[0].detection, self.judge.untrusted + _REMEMBER_EVERY)
             self.judge.recall(self._checkpoints[0])
         del self._checkpoints[1:]
