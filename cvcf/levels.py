@@ -1,10 +1,11 @@
 """Which values of a 16-bit or float frame become black and white."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
 
-_USUAL_WHITES = (1.0, 255.0, 65535.0)
+USUAL_WHITES = (1.0, 255.0, 65535.0)
 _STALE = 4.0  # The factor on a frame's contrast from which its range is measured anew.
 
 
@@ -24,11 +25,13 @@ def follow_levels(image: Any, last: Levels | None) -> Levels:
     Such a range follows each frame's median and contrast, as a camera's exposure would.
     """
     if last is None or last.dtype != image.dtype:
-        return _fit(image, _USUAL_WHITES)
+        return _fit(image, USUAL_WHITES)
+    if last.fitted is None and image.dtype == np.uint16 and last.gain == 255 / 65535:
+        return last  # No value can leave it.
     values = _sorted_sample(image, 40)
     if last.fitted is None:
-        inside = not values.size or (values[0] >= 0 and values[-1] * last.gain <= 255.5)
-        return last if inside else _fit(image, _USUAL_WHITES)
+        inside = not values.size or (values[0] >= 0 and float(values[-1]) * last.gain <= 255.5)
+        return last if inside else _fit(image, USUAL_WHITES)
     (middle, contrast), (level, first_contrast, shown) = _middle_and_contrast(values), last.fitted
     if not contrast:
         return last
@@ -51,14 +54,16 @@ def _fit(image: Any, whites: tuple[float, ...]) -> Levels:
 
 
 def _sorted_sample(image: Any, side: int) -> Any:
-    thinned = image[:: image.shape[0] // side + 1, :: image.shape[1] // side + 1, :3].astype(np.float64)
-    return np.sort(thinned[np.isfinite(thinned)])
+    thinned = image[:: image.shape[0] // side + 1, :: image.shape[1] // side + 1, :3]
+    # NumPy copies quickest along a long last axis, and sorts 32 bits quickest.
+    values = thinned.transpose(2, 0, 1).astype(np.promote_types(image.dtype, np.float32), "C").ravel()
+    values.sort()
+    return values if math.isfinite(values[0]) and math.isfinite(values[-1]) else values[np.isfinite(values)]
 
 
 def _middle_and_contrast(values: Any) -> tuple[float, float]:
     """By deciles, so that something hot in a corner changes neither."""
     if not values.size:
         return 0.0, 0.0
-    return float(values[values.size // 2]), float(values[~(values.size // 10)]) - float(
-        values[values.size // 10]
-    )
+    tenth = values.size // 10
+    return float(values[values.size // 2]), float(values[~tenth]) - float(values[tenth])

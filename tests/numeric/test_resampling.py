@@ -52,6 +52,12 @@ def test_a_far_shrunk_patch_is_the_mean_of_four_pixels():
     np.testing.assert_allclose(resample(IMAGE, 20.25, 20.25, 40.0, 40.0, 0.0, 1.0, 10), exact, atol=0.51)
 
 
+def test_a_very_far_shrunk_patch_is_the_mean_of_four_pixels_in_a_row():
+    image = texture(0, 240, 240, grain=2)
+    exact = image[12::24, 3::6].reshape(10, 10, 4, 3).mean(axis=2)
+    np.testing.assert_allclose(resample(image, 120.25, 120.25, 240.0, 240.0, 0.0, 1.0, 10), exact, atol=0.51)
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="needs mprotect")
 def test_nothing_beyond_the_image_is_read():
     memory = np.frombuffer(mmap.mmap(-1, 5 * mmap.PAGESIZE), np.uint8)
