@@ -3,6 +3,7 @@
 python benchmarks/pipeline.py VIDEO --box x,y,w,h
 """
 
+import os
 import tempfile
 import time
 from collections.abc import Callable
@@ -11,6 +12,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Annotated
 
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # As the command does.
+
 import cv2
 import typer
 
@@ -18,7 +21,7 @@ from cvcf.cli.track import parse_box
 from cvcf.pipeline import Row, track_video
 from cvcf.pipeline.rendering.overlay import draw_rows
 from cvcf.pipeline.stages import write_behind
-from cvcf.video import Picture, read_frames
+from cvcf.video import Picture, open_source, read_frames
 
 
 def main(
@@ -32,6 +35,10 @@ def main(
     boxes = [parse_box(text) for text in box]
     with tempfile.TemporaryDirectory() as folder:
         table, rendered = Path(folder, "boxes.csv"), Path(folder, "boxes.mp4")
+
+        def decode_to_yuv() -> int:
+            with closing(open_source(video).pictures()) as pictures:
+                return sum(1 for _ in islice(pictures, frames))
 
         def decode() -> int:
             with closing(read_frames(video)) as images:
@@ -60,16 +67,18 @@ def main(
                 return track(on_frame=draw)
 
         jobs: dict[str, Callable[[], int]] = {
-            "decode": decode,
-            "to CSV": track,
-            "render H.264": lambda: track(rendered),
-            "render MPEG-4": render_with_opencv,
+            "Decoding alone, to the codec's YUV": decode_to_yuv,
+            "Decoding alone, to BGR (`read_frames`)": decode,
+            "To CSV": track,
+            "To CSV and H.264": lambda: track(rendered),
+            "To CSV and MPEG-4 through `cv2.VideoWriter`": render_with_opencv,
         }
         rounds = [{name: milliseconds(job) for name, job in jobs.items()} for _ in range(runs)]
     best = {name: min(times[name] for times in rounds) for name in jobs}
+    yuv, bgr, *_ = (elapsed for elapsed, _ in best.values())
+    print("| Job | Elapsed | Processor time | Speed over decoding to BGR | To YUV |\n|---|---|---|---|---|")
     for name, (elapsed, used) in best.items():
-        print(f"{name:14}{elapsed:7.2f} ms, {used:7.2f} ms of CPU")
-    print(f"To CSV runs at {best['decode'][0] / best['to CSV'][0]:.0%} of the speed of decoding")
+        print(f"| {name} | {elapsed:.1f} | {used:.1f} | {bgr / elapsed:.0%} | {yuv / elapsed:.0%} |")
 
 
 def milliseconds(job: Callable[[], int]) -> tuple[float, float]:

@@ -1,5 +1,6 @@
 """A progress bar on stderr."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Protocol
@@ -18,17 +19,18 @@ def frame_progress(total: int | None = None, *, hidden: bool = False) -> Iterato
 
     A call that names a new stage, with that stage's total, starts the bar again.
     """
-    console = Console(stderr=True)
+    if hidden or not sys.stderr.isatty():  # Spares the import of Rich.
+        yield lambda stage="", total=None: None
+        return
     progress = Progress(
         "{task.description}",
         BarColumn(),
         MofNCompleteColumn(),
         "frames",
         TimeRemainingColumn(),
-        console=console,
+        console=Console(stderr=True),
         transient=True,
         redirect_stdout=False,
-        disable=hidden or not console.is_terminal,
     )
     task, current = progress.add_task("", total=total), ""
 

@@ -19,6 +19,7 @@ lazy from cvcf.multi.tracker import MultiTracker
 lazy from cvcf.pipeline.targets.detection_files import DetectionFile
 
 type Frames = Generator[tuple[Picture, list[Row]]]
+type _Detected = DetectionFile | None  # Spelt out in the dataclass, it would be imported by every run.
 type Trackers = Callable[[], MultiTracker]
 type Progress = Callable[[str, int | None], None]
 
@@ -35,7 +36,7 @@ class Run:
     trackers: Trackers
     hides: bool
     """Whether a target that is not yet followed would be a leak."""
-    detections: DetectionFile | None = None
+    detections: _Detected = None
 
     def frames(self, show: bool, trail: bool, on_progress: Progress) -> Frames:
         """Each picture of the range with its rows. `on_progress` hears of each frame of each stage."""

@@ -5,9 +5,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from cvcf.levels import USUAL_WHITES
 from cvcf.video.tiff import AS_STORED, TIFF_SUFFIXES, Stack, as_frame
-
-_USUAL_WHITES = (1.0, 255.0, 65535.0)
 
 
 def read_image(path: Path) -> np.ndarray:
@@ -44,7 +43,7 @@ def _stretched(values: np.ndarray) -> np.ndarray:
     if smooth.min() == smooth.max():
         smooth = values
     black, white = float(smooth.min()), float(smooth.max())
-    for usual in _USUAL_WHITES:
+    for usual in USUAL_WHITES:
         if black >= 0 and usual / 2 <= white - black and white <= usual:
             black, white = 0.0, usual
     return ((values - black) * (255 / (white - black or 1)) + 0.5).clip(0, 255).astype(np.uint8)

@@ -216,3 +216,12 @@ def test_an_interrupted_run_finishes_every_output(tmp_path, name):
         range(len(list(read_frames(tmp_path / "out.mp4"))))
     )
     assert sorted(path.name for path in tmp_path.iterdir()) == ["a.ts", "out.mp4"]
+
+
+def test_a_run_imports_only_what_it_needs(clip):
+    code = (
+        "import sys, cvcf.cli; assert not {'av', 'llvmlite'} & set(sys.modules); "
+        "cvcf.cli.app(sys.argv[1:], standalone_mode=False); "
+        "assert not {'cvcf.evaluation', 'rich.progress', 'matplotlib'} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", code, "track", clip, *BOXES, "--end", "1"], check=True)

@@ -1,3 +1,4 @@
+import platform
 import time
 import traceback
 import tracemalloc
@@ -7,9 +8,12 @@ import cv2
 import numpy as np
 import pytest
 
+from cvcf.boxes import Pose
+from cvcf.patches import Frame, Planes
 from cvcf.video import open_source, read_frames
 from cvcf.video.sources import base
 from tests.clips import number_of, numbered, scene, write_clip
+from tests.scenes import texture
 from tests.servers import PASSWORD, camera
 
 
@@ -147,3 +151,32 @@ def test_sound_alone_is_not_a_video(tmp_path):
         file.mux(file.add_stream("pcm_s16le", 8000, layout="mono").encode(sound))
     with pytest.raises(ValueError, match="not a video"):
         open_source(tmp_path / "a.wav")
+
+
+@pytest.mark.parametrize(
+    ("codec", "options"),
+    [
+        ("libx264", {}),
+        ("libx264", {"x264-params": "colormatrix=bt709", "rotation": (90,)}),
+        ("libx264", {"x264-params": "colormatrix=bt2020nc", "rotation": (180,)}),
+        ("libx264", {"x264-params": "colormatrix=bt709:fullrange=on", "rotation": (-90, True)}),
+        ("mjpeg", {}),
+    ],
+)
+def test_the_decoders_planes_give_the_patches_of_the_image(tmp_path, codec, options):
+    path = write_clip(tmp_path / "a.mov", [texture(0, 150, 100)], codec=codec, **options)
+    picture = open_source(path).picture(0)
+    assert isinstance(picture.for_tracker, Planes) and picture.size == picture.image.shape[1::-1]
+    rows = np.random.default_rng(0).uniform((-20, -20, 2, 2, -4), (170, 170, 600, 600, 4), (40, 5))
+    poses = [Pose(*row) for row in rows]
+    found, expected = (Frame(image).patches(poses, 23, 1.0) for image in (picture.for_tracker, picture.image))
+    # FFmpeg's code for other processors rounds in other ways.
+    np.testing.assert_allclose(found, expected, atol=0 if platform.machine() in ("x86_64", "AMD64") else 3)
+
+
+def test_other_frames_reach_the_tracker_as_images(tmp_path):
+    odd = write_clip(tmp_path / "a.webm", [texture(0, 75, 51)], codec="libvpx")
+    rare = write_clip(tmp_path / "b.mp4", [texture(0, 64, 48)], **{"x264-params": "colormatrix=smpte240m"})
+    for path in (odd, rare):
+        picture = open_source(path).picture(0)
+        assert picture.for_tracker is picture.image

@@ -10,7 +10,7 @@ from cvcf.pipeline.editor.panel import HERE, with_panel
 from cvcf.pipeline.rendering.overlay import Trails, draw_rows, title
 from cvcf.pipeline.rows import Row
 from cvcf.pipeline.targets.keyframes import Track
-from cvcf.video import Picture, to_bgr
+from cvcf.video import Picture
 from cvcf.video.drawing import Colour, draw_box
 from cvcf.video.window import Gesture, Window, missing_display
 
@@ -40,7 +40,7 @@ class Controls:
         more_keys: str = "",
     ) -> None:
         """Put a picture in the window, with its rows and whatever is being dragged."""
-        frame = to_bgr(picture.image).copy()
+        frame = picture.canvas()
         draw_rows(frame, rows, trails if self.trail else None)
         if (held := self.window.held) and held.start[1] < picture.size[1] and (box := held.box(picture.size)):
             draw_box(frame, box, HERE)

@@ -8,7 +8,7 @@ from cvcf.pipeline.rendering.blur import Blur
 from cvcf.pipeline.rendering.follow import Follow
 from cvcf.pipeline.rendering.overlay import Trails, draw_rows
 from cvcf.pipeline.rows import Row
-from cvcf.video import Picture, Source, to_bgr
+from cvcf.video import Picture, Source
 from cvcf.video.writing import VIDEO_CODECS, VideoWriter, check_writable
 
 
@@ -26,7 +26,7 @@ class Renderer:
 
     def write(self, picture: Picture, rows: list[Row]) -> None:
         """Render the next picture."""
-        frame = to_bgr(picture.image).copy()
+        frame = picture.canvas()
         if self._writer is None:
             source, start = self._source, picture.time
             like = np.empty((*self._follow.size[::-1], 0)) if self._follow else frame

@@ -32,12 +32,12 @@ class Follower[Key: Hashable]:
             self._trackers.remove(number := self._ids.pop(key))
             del self._angles[number]
         if box:
-            self._ids[key] = number = self._trackers.add(picture.image, box)
+            self._ids[key] = number = self._trackers.add(picture.for_tracker, box)
             self._angles[number] = (angle, angle)
 
     def step(self, picture: Picture, detections: Detections | None = None) -> dict[Key, Estimate]:
         """Every target in the next picture, once `detections` have started and retired theirs."""
-        targets = self._trackers.update(picture.image, detections)
+        targets = self._trackers.update(picture.for_tracker, detections)
         if self._adopt and detections is not None:
             self._ids = {key: number for key, number in self._ids.items() if number in targets}
             for number in targets:

@@ -12,9 +12,16 @@ from typing import NamedTuple
 import numpy as np
 lazy import av
 
+from cvcf.video.images import to_bgr
+lazy from cvcf.patches import Planes
+
 DEFAULT_RATE = 30.0
 TIME_SLACK = 5e-4  # Seconds. A time that was printed to the millisecond still names its frame.
 _BACKWARD_BYTES = 256 << 20
+
+# A dataclass or NamedTuple would import the lazy names in its annotations at once.
+type _PlanesOf = Callable[[], Planes]
+type _Samples = Generator[av.AudioFrame | None]
 
 
 @dataclass(eq=False)
@@ -25,25 +32,38 @@ class Picture:
     time: float
     pixels: np.ndarray | Callable[[], np.ndarray] = field(repr=False)
     file: Path | None = None
+    planes: _PlanesOf | None = field(default=None, repr=False)
+    """The decoder's own frame, where a tracker can read it."""
 
     @property
     def image(self) -> np.ndarray:
         """8-bit BGR, or a deep image as it was stored. A video's frame is converted on first use."""
-        if callable(self.pixels):
-            self.pixels = self.pixels()
-        return self.pixels
+        pixels = self.pixels  # Once, since another thread may be converting it too.
+        self.pixels = image = pixels() if callable(pixels) else pixels
+        return image
+
+    def canvas(self) -> np.ndarray:
+        """The picture as 8-bit BGR that is the caller's own to draw on."""
+        pixels = self.pixels
+        return to_bgr(pixels()) if callable(pixels) else to_bgr(pixels).copy()
 
     @property
     def size(self) -> tuple[int, int]:
         """Width and height."""
-        return self.image.shape[1], self.image.shape[0]
+        height, width = (self.planes().planes[0] if self.planes else self.image).shape[:2]
+        return width, height
+
+    @property
+    def for_tracker(self) -> Planes | np.ndarray:
+        """What gives a tracker the same patches as `image`, without converting the whole frame."""
+        return self.planes() if self.planes else self.image
 
 
 class Sound(NamedTuple):
     """Decoded sound on the pictures' clock. A live source yields None while no more has arrived."""
 
     channels: int
-    frames: Generator[av.AudioFrame | None]
+    frames: _Samples
 
 
 class Look(NamedTuple):
@@ -122,7 +142,7 @@ class Source(ABC):
 
 
 def converted(pictures: Iterable[Picture]) -> Iterator[Picture]:
-    """The same pictures with their images made, so that the thread that reads does that work too."""
+    """The same pictures ready for a tracker, so that the thread that reads does that work too."""
     for picture in pictures:
-        _ = picture.image
+        _ = picture.for_tracker
         yield picture

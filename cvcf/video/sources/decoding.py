@@ -1,21 +1,28 @@
 """From FFmpeg's frames to upright arrays with times."""
 
+import threading
 import weakref
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 from fractions import Fraction
-from functools import partial
+from functools import cache, partial
 
 import cv2
 import numpy as np
 lazy import av
 lazy from av.container import InputContainer
+lazy from av.video.reformatter import VideoReformatter
 
 from cvcf.video.sources.base import Look, Picture
+lazy from cvcf._numeric.resampling import Matrix
+lazy from cvcf.patches import Planes
 
 _TEXT_CODECS = ("ansi", "bintext", "idf", "xbin")  # FFmpeg plays a .txt file as a scrolling terminal.
 _SPARE_IMAGES = 4
+# The shares of red and blue in luma, by FFmpeg's codes: BT.709, unspecified, BT.601 twice, and BT.2020.
+_LUMA_SHARES = {1: (0.2126, 0.0722), **dict.fromkeys((2, 5, 6), (0.299, 0.114)), 9: (0.2627, 0.0593)}
+_FULL_RANGE = 2
 
 
 def video_stream(container: InputContainer, name: str) -> av.VideoStream:
@@ -53,6 +60,7 @@ class Developer:
         self.origin = (first.best_effort_timestamp or 0) * self._tick
         self._last, self._jumps = -interval, 0.0
         self._spare: deque[av.VideoFrame] = deque(maxlen=_SPARE_IMAGES)
+        self._reformatter, self._reformatting = VideoReformatter(), threading.Lock()
         # A player moves the pixel (x, y) to (ax + cy, bx + dy).
         matrix = first.side_data.get("DISPLAYMATRIX")
         a, b, _, c, d = np.frombuffer(bytes(matrix), np.int32)[:5].tolist() if matrix else (1, 0, 0, 0, 1)
@@ -77,21 +85,32 @@ class Developer:
             else:
                 time = self._last + self._interval / 100
         self._last = time
-        return Picture(index, time, partial(self._image, frame))
+        planes = partial(self._planes, frame) if _is_plain(frame) else None
+        return Picture(index, time, partial(self._image, frame), planes=planes)
+
+    def _planes(self, frame: av.VideoFrame) -> Planes:
+        across, down = (-1 if flipped else 1 for flipped in self._flips)
+        stored = (np.ndarray((p.height, p.width), np.uint8, p, 0, (p.line_size, 1)) for p in frame.planes)
+        y, cb, cr = ((plane.T if self._transposed else plane)[::down, ::across] for plane in stored)
+        is_full = frame.color_range == _FULL_RANGE or frame.format.name == "yuvj420p"
+        return Planes((y, cb, cr), _matrix(frame.colorspace, is_full))
 
     def _image(self, frame: av.VideoFrame) -> np.ndarray:
-        image: np.ndarray
         bits = frame.format.components[0].bits
         if frame.format.name.startswith("gray") and bits > 8:  # Thermal and microscope video keeps its depth.
-            image = frame.to_ndarray(format="grayf32le" if bits > 16 else "gray16le", threads=1).copy()
+            image = self._converted(frame, "grayf32le" if bits > 16 else "gray16le")
         elif frame.width % 16:  # PyAV cannot convert these into a frame of ours.
-            image = frame.to_ndarray(format="bgr24", threads=1).copy()
+            image = self._converted(frame, "bgr24")
         else:
             image = self._bgr(frame)
         if self._transposed:
             image = cv2.transpose(image)
         across, down = self._flips
         return cv2.flip(image, -1 if across and down else int(across)) if across or down else image
+
+    def _converted(self, frame: av.VideoFrame, format: str) -> np.ndarray:
+        with self._reformatting:
+            return self._reformatter.reformat(frame, format=format, threads=1).to_ndarray().copy()
 
     def _bgr(self, frame: av.VideoFrame) -> np.ndarray:
         """Into memory that an earlier image is done with: fresh pages cost twice the conversion."""
@@ -101,8 +120,28 @@ class Developer:
             canvas = None
         if canvas is None or (canvas.width, canvas.height) != (frame.width, frame.height):
             canvas = av.VideoFrame(frame.width, frame.height, "bgr24")
-        frame.reformat_to(canvas, threads=1)
+        with self._reformatting:
+            self._reformatter.reformat_to(frame, canvas, threads=1)
         memory = np.frombuffer(canvas.planes[0], np.uint8)  # Every view of the image keeps this alive.
         weakref.finalize(memory, self._spare.append, canvas)
         rows = memory.reshape(frame.height, -1)[:, : 3 * frame.width]
         return np.ascontiguousarray(rows).reshape(frame.height, frame.width, 3)
+
+
+def _is_plain(frame: av.VideoFrame) -> bool:
+    """Whether `Planes` can stand for the frame, as they can for most video."""
+    return (
+        frame.format.name in ("yuv420p", "yuvj420p")
+        and frame.colorspace in _LUMA_SHARES
+        and frame.width % 2 == frame.height % 2 == 0
+        and frame.planes[1].line_size == frame.planes[2].line_size > 0
+    )
+
+
+@cache
+def _matrix(colorspace: int, is_full: bool) -> Matrix:
+    red, blue = _LUMA_SHARES[colorspace]
+    black, lumas, chromas = (0, 255, 255) if is_full else (16, 219, 224)
+    shares = np.array([1 - blue, -blue * (1 - blue), -red * (1 - red), 1 - red]) * 2 * 255 / chromas
+    shares[1:3] /= 1 - red - blue
+    return (black, *(round(8192 * share) for share in (255 / lumas, *shares)))  # type: ignore[return-value]
