@@ -43,7 +43,8 @@ def test_torch_uses_its_share_of_the_threads_and_gets_them_back():
     torch.set_num_threads(4)
     try:
         with sharers.set(2):
-            assert Counting()(None).item() == 2
+            assert Counting()(np.zeros((8, 256, 256, 3), np.uint8)).item() == 2
+        assert Counting()(np.zeros((1, 177, 177, 3), np.uint8)).item() == 1
         assert torch.get_num_threads() == 4
     finally:
         torch.set_num_threads(usual)

@@ -18,6 +18,9 @@ from cvcf.features.networks.layers import Conv, Layer, LocalNorm, MaxPool, Netwo
 type Step = Callable[..., Tensor]  # Of a tensor; a convolution's also takes a skip to add.
 
 CPU = torch.device("cpu")
+# Threads wait for each other after every layer. With less work each, one that must share its core makes
+# the call many times slower.
+_PIXELS_A_THREAD = 2**16
 # This acts on the calling thread alone. torch.set_num_threads also changes the default of every later
 # thread, and empties oneDNN's cache. Where torch's OpenMP cannot be reached, its threads stay as they are.
 _set_threads = getattr(ctypes.CDLL(torch._C.__file__), "omp_set_num_threads", lambda count: None)
@@ -101,9 +104,9 @@ def chain(layers: Sequence[Layer], convolution: Callable[..., Step], pool: Step 
 
 
 @contextmanager
-def _own_threads() -> Iterator[None]:
+def _own_threads(pixels: int) -> Iterator[None]:
     usual = torch.get_num_threads()
-    _set_threads(own_share(usual))
+    _set_threads(min(own_share(usual), max(pixels // _PIXELS_A_THREAD, 1)))
     try:
         yield
     finally:
@@ -118,7 +121,7 @@ class TorchEngine:
         raise NotImplementedError
 
     def __call__(self, patches: Pixels) -> Floats:
-        with torch.inference_mode(), _own_threads():
+        with torch.inference_mode(), _own_threads(patches.size // 3):
             return self.tensor(patches).permute(0, 2, 3, 1).float().contiguous().cpu().numpy()
 
 
