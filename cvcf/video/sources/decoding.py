@@ -26,11 +26,12 @@ _FULL_RANGE = 2
 
 
 def video_stream(container: InputContainer, name: str) -> av.VideoStream:
-    """The first video that is not cover art, set to decode on every core."""
+    """The first video that is not cover art, set to decode on every core unless OpenCV is held to one."""
     for stream in container.streams.video:
         is_cover = stream.disposition & av.stream.Disposition.attached_pic
         if stream.cctx and stream.cctx.name not in _TEXT_CODECS and not is_cover:
             stream.cctx.thread_type = "AUTO"
+            stream.cctx.thread_count = 1 if cv2.getNumThreads() == 1 else 0
             return stream
     raise ValueError(f"{name} is not a video")
 

@@ -1,12 +1,17 @@
 """Image files and TIFF stacks as sources."""
 
 from collections.abc import Generator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+
+import cv2
 
 from cvcf.video.folders import frame_files
 from cvcf.video.images import read_image
 from cvcf.video.sources.base import Picture, Source
 from cvcf.video.tiff import Stack
+
+_MOST_THREADS = 4  # An image takes several times as long to decode as to track.
 
 
 class ImageSource(Source):
@@ -18,8 +23,11 @@ class ImageSource(Source):
         self.name, self.count = str(path), len(self.files)
 
     def pictures(self, start: int = 0) -> Generator[Picture]:
-        for index, file in enumerate(self.files[start:], start):
-            yield Picture(index, index * self.interval, read_image(file), file)
+        threads = min(cv2.getNumThreads(), _MOST_THREADS)
+        with ThreadPoolExecutor(threads, "cvcf-decode") as pool:
+            images = pool.map(read_image, self.files[start:], buffersize=threads)
+            for index, image in enumerate(images, start):
+                yield Picture(index, index * self.interval, image, self.files[index])
 
 
 class StackSource(Source):
