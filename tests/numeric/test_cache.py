@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 import cvcf
+from cvcf._numeric.compiler import machine
 
 SOURCES = {
     "__init__.py": "",
@@ -174,6 +175,14 @@ def test_portable_code_serves_other_processors_that_can_run_it(cold):
     assert cold.run(on_processor("'generic'", features) + USE) == ("120 False", [])
     if "+avx2" in features:
         assert len(cold.run(on_processor("'x86-64'", "'+sse2'") + USE)[1]) == 1
+
+
+def test_a_process_that_is_held_to_avx2_has_code_of_its_own(cold):
+    if "+avx512f" not in machine.host().features:
+        pytest.skip("needs AVX-512")
+    assert cold.run(CVCF_MAX_ISA="AVX2")[0] == "120 False"
+    assert {file.parent.name[:9] for file in cold.kernels()} == {"x86-64-v3"}
+    assert len(cold.run()[1]) == 1
 
 
 def test_a_frozen_program_compiles_by_itself_and_only_at_first(cold):

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 from cvcf._numeric.compiled import compiled, inlined
+from cvcf._numeric.lanes import copy_planes
 
 
 class Model(NamedTuple):
@@ -146,3 +147,34 @@ def test_the_programs_own_use_of_numba_goes_on(tmp_path, monkeypatch):
     ours = compiled("u2[::1](i8)")(lambda count: np.zeros(count + 0 * salt, np.uint16))
     theirs = numba.njit(lambda count: np.zeros(count, np.uint16))
     assert ours(2).tolist() == theirs(2).tolist() == [0, 0]
+
+
+@compiled("f8[:,:,::1](Array(i2, 2, 'A'), i8, i8)")
+def regrouped(values, rows, columns):
+    copy = np.zeros((len(values) + 1, values.shape[1]))
+    for y in range(len(values)):
+        for x in range(values.shape[1]):
+            copy[-1 - y, np.uint8(x)] = values[y, -1 - x]
+    return copy.reshape(2, rows, columns)
+
+
+@pytest.mark.parametrize("shape", [(2, 3), (-1, 2), (6, -1)])
+def test_indexing_and_reshaping_are_numpys(shape):
+    values = np.arange(48, dtype=np.int16).reshape(8, 6)[::-2, ::2].T[:, :3]
+    expected = np.vstack([np.zeros(3), values[::-1, ::-1]]).reshape(2, *shape)
+    np.testing.assert_array_equal(regrouped(values, *shape), expected, strict=True)
+
+
+@pytest.mark.parametrize("shape", [(2, 4), (-1, 4), (-1, -1), (0, -1)])
+def test_a_reshape_to_another_size_is_refused(shape):
+    with pytest.raises(ValueError, match="total size"):
+        regrouped(np.zeros((3, 3), np.int16), *shape)
+
+
+@pytest.mark.parametrize("width", [1, 3, 4, 7, 15, 16, 17, 40])
+def test_planes_are_copied_and_nothing_beside_them(width):
+    source, target = np.random.default_rng(0).random((2, 4, 43), np.float32), np.zeros((3, 5, 41), np.float32)
+    expected = target.copy()
+    expected[:2, :3, :width] = source[:, :3, :width]
+    copy_planes(source.ravel(), (4 * 43, 43), target.ravel(), (5 * 41, 41), (2, 3, width))
+    np.testing.assert_array_equal(target, expected)

@@ -4,14 +4,46 @@ import pickle
 from functools import cache
 
 import llvmlite.binding as llvm
+from numba.core import cgutils
 from numba.core.compiler_lock import global_compiler_lock
 
 from cvcf._numeric.compiler import machine
 from cvcf._numeric.compiler.entry import Entry
 from cvcf._numeric.compiler.kernels import Kernel
+from cvcf._numeric.compiler.shortcuts import linked
 from cvcf._numeric.compiler.translation import translate
 
 _ADDRESS = "numba.dynamic.globals"  # Begins the name of a variable that points into this process.
+# Numba's own are atomic. No two threads share a count here, since each call wraps its arguments anew.
+_COUNTING = """
+declare void @NRT_MemInfo_call_dtor(ptr)
+define void @NRT_incref(ptr %block) noinline {
+  %none = icmp eq ptr %block, null
+  br i1 %none, label %done, label %count
+count:
+  %old = load SIZE, ptr %block
+  %new = add SIZE %old, 1
+  store SIZE %new, ptr %block
+  br label %done
+done:
+  ret void
+}
+define void @NRT_decref(ptr %block) noinline {
+  %none = icmp eq ptr %block, null
+  br i1 %none, label %done, label %count
+count:
+  %old = load SIZE, ptr %block
+  %new = sub SIZE %old, 1
+  store SIZE %new, ptr %block
+  %last = icmp eq SIZE %new, 0
+  br i1 %last, label %free, label %done
+free:
+  call void @NRT_MemInfo_call_dtor(ptr %block)
+  br label %done
+done:
+  ret void
+}
+""".replace("SIZE", str(cgutils.intp_t))
 _target_machine = cache(machine.Processor.target_machine)
 
 
@@ -20,10 +52,11 @@ def generate(kernel: Kernel, processor: machine.Processor) -> bytes:
     with global_compiler_lock:
         result = translate(kernel)
         entry = Entry(result, f"entry.{kernel.key}", kernel.brief)
-        module = result.library._final_module
+        module = linked(result.library)
         module.link_in(llvm.parse_assembly(str(entry.module)))
         module.get_function(result.fndesc.mangled_name).name = f"body.{kernel.key}"
         _close(module, kernel)
+        module.verify()
         _optimise(module, _target_machine(processor))
         _check_symbols(module, kernel)
         code = _target_machine(processor).emit_object(module)
@@ -36,15 +69,16 @@ def _close(module: llvm.ModuleRef, kernel: Kernel) -> None:
     # An error with run-time values checks that its function has an environment, and reads nothing from it.
     names = [variable.name for variable in module.global_variables if "NumbaEnv" in variable.name]
     blanks = "".join(f'@"{name}" = constant ptr @blank\n' for name in names)
-    module.link_in(llvm.parse_assembly(f"@blank = constant [16 x ptr] zeroinitializer\n{blanks}"))
+    module.link_in(llvm.parse_assembly(f"@blank = constant [16 x ptr] zeroinitializer\n{blanks}{_COUNTING}"))
     for value in (*module.functions, *module.global_variables):
         if not value.is_declaration and not value.name.endswith(kernel.key) and _ADDRESS not in value.name:
             value.linkage = "internal"
 
 
 def _optimise(module: llvm.ModuleRef, target: llvm.TargetMachine) -> None:
-    # Unrolling loops of unknown length takes a fifth of LLVM's time, and makes no kernel quicker.
+    # Unrolling loops in part takes a fifth of LLVM's time, and makes no kernel quicker.
     llvm.set_option("", "-unroll-runtime=false")
+    llvm.set_option("", "-unroll-allow-partial=false")
     options = llvm.create_pipeline_tuning_options(speed_level=3)
     options.loop_vectorization, options.slp_vectorization = True, False
     passes = llvm.create_new_module_pass_manager()

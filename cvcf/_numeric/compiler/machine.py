@@ -4,6 +4,7 @@ import builtins
 import ctypes
 import importlib.machinery
 import importlib.util
+import os
 import pickle
 import sys
 from functools import cache
@@ -49,17 +50,24 @@ class _Method(ctypes.Structure):  # PyMethodDef
 
 @cache
 def host() -> Processor:
+    """This processor or, under CVCF_MAX_ISA=avx2, no more of it than AVX2."""
     try:
-        return Processor(llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten())
+        own = Processor(llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten())
     except RuntimeError:  # LLVM cannot tell on this system, and a name alone promises nothing.
         return Processor("generic", "")
+    if (limit := os.environ.get("CVCF_MAX_ISA", "").lower()) not in ("", "avx2"):
+        raise ValueError(f"CVCF_MAX_ISA must be avx2 or empty, got {limit!r}")
+    # Not named like the portable code, or a later start without the limit would make do with it.
+    return Processor("x86-64-v3", f"{_LEVEL_3},-avx512f") if limit and _has_level_3(own) else own
+
+
+def _has_level_3(processor: Processor) -> bool:
+    return set(_LEVEL_3.split(",")) <= set(processor.features.split(","))
 
 
 def portable() -> Processor:
     """What nearly all processors like this one can run: AVX2 on x86, else the architecture's base."""
-    if set(_LEVEL_3.split(",")) <= set(host().features.split(",")):
-        return Processor("x86-64-v3", _LEVEL_3)
-    return Processor("generic", "")
+    return Processor("x86-64-v3", _LEVEL_3) if _has_level_3(host()) else Processor("generic", "")
 
 
 @cache

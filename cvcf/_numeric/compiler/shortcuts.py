@@ -2,17 +2,19 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from functools import cache
 from typing import Any
 from unittest.mock import patch
 
 from numba import types
-from numba.core import base, codegen, cpu, targetconfig
+from numba.core import base, codegen, cpu
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
 from numba.extending import intrinsic, register_jitable
 from numba.np import arrayobj
 
+from cvcf._numeric.compiler import arrays, haste, vectors  # noqa: F401  The last adds operators.
+
+_CACHE_LINE = 64
 _compile_internal, _compatible_view = base.BaseContext.compile_internal, arrayobj._compatible_view
 
 
@@ -21,31 +23,44 @@ def shortcuts() -> Iterator[None]:
     """Under Numba's lock, so that a program's own use of Numba sees no change."""
     with global_compiler_lock, ExitStack() as changes:
         cpu_target.target_context.refresh()
+        cpu_target.typing_context.refresh()
         for owner, name, replacement in (
             (codegen.JITCPUCodegen, "_library_class", _Draft),
             (codegen.JITCPUCodegen, "set_env", _nothing),
             (cpu.CPUContext, "create_cfunc_wrapper", _nothing),
             (base.BaseContext, "compile_internal", _with_plain_complex_product),
+            (base.BaseContext, "get_preferred_array_alignment", lambda *_: _CACHE_LINE),
             (arrayobj, "raise_with_shape_context", _raise_for_shapes),
             (arrayobj, "_compatible_view", _check_view),
-            # This one only makes the compiler itself quicker.
-            (targetconfig.TargetConfig, "values", _option_values),
+            (base.BaseContext, "get_function", arrays.get_function),
+            *haste.STAND_INS,
         ):
             changes.enter_context(patch.object(owner, name, replacement))
         yield
 
 
 class _Draft(codegen.JITCodeLibrary):
-    """Numba optimises each function and makes machine code of it, and does both again in every caller."""
+    """Numba links, optimises and emits each function, and does all that again in every caller."""
 
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = self._codegen._data_layout
 
-    def _optimize_final_module(self) -> None:
-        pass
-
-    def _finalize_final_module(self) -> None:
+    def finalize(self) -> None:
         self._finalized = True
+
+
+def linked(library: Any) -> Any:
+    """A function's LLVM module, with all that it calls."""
+    module, libraries = library._final_module, [library]
+    for caller in libraries:  # The list grows.
+        libraries += [
+            callee for callee in dict.fromkeys(caller._linking_libraries) if callee not in libraries
+        ]
+    # Those that Numba finished give only the functions that are wanted by then, so they come last.
+    for callee in sorted(libraries[1:], key=lambda callee: not isinstance(callee, _Draft)):
+        part = callee._final_module if isinstance(callee, _Draft) else callee._get_module_for_linking()
+        module.link_in(part, preserve=True)
+    return module
 
 
 def _nothing(*_: Any) -> None:
@@ -81,12 +96,3 @@ def _check_view(context: Any, array: Any, dtype: Any) -> Any:
     return signature, lambda target, builder, _, values: target.get_function(check, signature)(
         builder, values
     )
-
-
-@cache
-def _option_defaults(kind: Any) -> dict[str, Any]:
-    return {name: option.default for name, option in kind.options.items()}
-
-
-def _option_values(flags: Any) -> dict[str, Any]:
-    return _option_defaults(flags.__class__) | flags._values

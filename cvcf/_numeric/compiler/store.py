@@ -18,7 +18,16 @@ import cvcf
 from cvcf._numeric.compiler import machine
 
 FOLDER = "_compiled"
-_GENERATORS = ("translation.py", "shortcuts.py", "entry.py", "generation.py", "machine.py")
+_GENERATORS = (
+    "translation.py",
+    "shortcuts.py",
+    "haste.py",
+    "arrays.py",
+    "vectors.py",
+    "entry.py",
+    "generation.py",
+    "machine.py",
+)
 _UNUSED_SECONDS = 30 * 24 * 3600
 _PATIENCE_SECONDS = 120
 

@@ -7,8 +7,10 @@ from typing import Any
 
 import numba
 import numba.extending
+import numpy as np
 from numba.core import cgutils
 
+from cvcf._numeric.compiler.arrays import allocator
 from cvcf._numeric.compiler.kernels import Inlined, Intrinsic, Kernel, Members, Source, fields
 from cvcf._numeric.compiler.shortcuts import shortcuts
 
@@ -19,6 +21,10 @@ _OPTIONS: dict[str, Any] = {
     "no_cpython_wrapper": True,
     "no_cfunc_wrapper": True,
 }
+_NUMPY = ModuleType("numpy")
+vars(_NUMPY).update(
+    empty=allocator(zeroed=False), zeros=allocator(zeroed=True), __getattr__=np.__getattribute__
+)
 
 
 def translate(kernel: Kernel) -> Any:
@@ -48,6 +54,8 @@ def _rebound(source: Source) -> FunctionType:
 
 
 def _for_numba(value: Any) -> Any:
+    if value is np:
+        return _NUMPY
     if isinstance(value, Members):
         module = ModuleType("members")
         vars(module).update({name: _for_numba(member) for name, member in value.items()})
