@@ -35,7 +35,7 @@ def _tile(_: Any, *arguments: Any) -> Any:
         def row_at(matrix: Any, row: Any) -> Any:
             return builder.bitcast(at(matrix, row, column), vector.as_pointer())
 
-        height, depth = cgutils.unpack_tuple(builder, left[1].shape)
+        height, depth = (builder.extract_value(matrix[1].shape, 0) for matrix in (out, right))
         rows = [builder.add(top, top.type(offset)) for offset in range(_ROWS)]
         rows = [builder.select(builder.icmp_signed("<", row, height), row, top) for row in rows]
         sums = [cgutils.alloca_once_value(builder, vector(None)) for _ in rows]
@@ -53,7 +53,7 @@ def _tile(_: Any, *arguments: Any) -> Any:
 
 @compiled("void(f4[:,:], f4[:,::1], f4[:,::1])")
 def multiply(left: Floats, right: Floats, out: Floats) -> None:
-    """out = left @ right."""
+    """out = left @ right. ``left`` may have more rows and columns than are needed."""
     rows, columns = out.shape
     if columns < _COLUMNS:
         for row in range(rows):

@@ -9,6 +9,7 @@ lazy from scipy.io import loadmat
 
 from cvcf._numeric.arrays import Floats, Pixels
 from cvcf._numeric.compiled import compiled
+from cvcf._numeric.lanes import load_one, store
 from cvcf.features.base import Feature
 
 _NAMES = 11
@@ -77,26 +78,22 @@ def _published_table(path: Path) -> Floats:
 @compiled("f4[:,:,:,::1](u1[:,:,:,::1], f4[:,::1])")
 def colour_names(patches: Pixels, table: Floats) -> Floats:
     count, side = patches.shape[:2]
-    cells = side // 4
-    maps = np.empty((count, _NAMES, cells, cells), np.float32)
-    rows = patches.reshape(count, side, 3 * side)
-    sums = np.empty(3 * side, np.uint16)
+    cells, length = side // 4, 3 * side
+    maps, entries = np.empty((count, _NAMES, cells, cells), np.float32), np.empty((cells, cells), np.uint32)
+    sums, levels = np.empty(length, np.uint16), np.empty(length, np.uint16)
+    rows = patches.reshape(count, cells, 4, length)
     for patch in range(count):
         for y in range(cells):
-            a, b, c, d = (
-                rows[patch, 4 * y],
-                rows[patch, 4 * y + 1],
-                rows[patch, 4 * y + 2],
-                rows[patch, 4 * y + 3],
-            )
-            for i in range(3 * side):
-                sums[i] = a[i] + b[i] + c[i] + d[i]
+            for i in range(length):
+                sums[i] = (
+                    rows[patch, y, 0, i] + rows[patch, y, 1, i] + rows[patch, y, 2, i] + rows[patch, y, 3, i]
+                )
+            for i in range(length - 9):
+                levels[i] = np.uint16(sums[i] + sums[i + 3] + sums[i + 6] + sums[i + 9]) >> 7
             for x in range(cells):
-                entry = np.uint64(0)
-                for channel in range(3):
-                    at = 12 * x + channel
-                    level = (sums[at] + sums[at + 3] + sums[at + 6] + sums[at + 9]) >> 7
-                    entry = entry * np.uint64(32) + np.uint64(level)
-                for name in range(_NAMES):
-                    maps[patch, name, y, x] = table[entry, name]
+                entries[y, x] = _NAMES * (levels[12 * x] << 10 | levels[12 * x + 1] << 5 | levels[12 * x + 2])
+        # In a loop of their own, many of the table's rows are on their way from memory at once.
+        for cell, entry in enumerate(entries.reshape(-1)):
+            for name in range(_NAMES):
+                store(maps, (patch * _NAMES + name) * entries.size + cell, load_one(table, entry + name))
     return maps

@@ -9,11 +9,13 @@ import numpy as np
 
 from cvcf._numeric.arrays import Floats, Pixels
 from cvcf._numeric.compiled import compiled
+from cvcf._numeric.lanes import LANES, load, load_one, rounded_up, spread, store, total
 from cvcf.features.base import Feature
 from cvcf.settings import choice, number
 lazy from cvcf.features.networks import Trunk, load_trunk
 
 _CLIP = np.float32(0.8)
+_FIRST_LANES = np.repeat(np.array([1, 0], np.float32), LANES)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,29 +65,33 @@ class Conv(Feature):
 @compiled("f4[:,:,:,::1](f4[:,:,:,::1], i8, i8, f4)")
 def _pooled(activations: Floats, pooling: int, cells: int, contrast_floor: float) -> Floats:
     """Means over squares of ``pooling`` cells, with the channels moved from last to second."""
-    count, rows, _, channels = activations.shape
+    count, rows, columns, channels = activations.shape
     if cells * pooling > rows:
         raise ValueError("the network gives fewer cells than its stride and padding imply")
-    maps = np.empty((count, channels, cells, cells), np.float32)
-    line = np.empty((cells, channels), np.float32)
-    share = np.float32(1 / pooling**2)
+    maps, pitch = np.empty((count, channels, cells, cells), np.float32), rounded_up(channels)
+    line, row = np.empty(cells * pitch, np.float32), columns * channels
+    band, share = np.zeros(row + LANES, np.float32), np.float32(1 / (pooling * pooling))
     for patch in range(count):
         for y in range(cells):
-            line[:] = 0
-            for row in range(y * pooling, (y + 1) * pooling):
-                for x in range(cells):
+            for k in range(pooling):
+                first = (patch * rows + y * pooling + k) * row
+                for i in range(row):
+                    band[i] = load_one(activations, first + i) + (band[i] if k else np.float32(0))
+            for x in range(cells):
+                powers = spread(0)
+                for c in range(0, channels, LANES):
+                    value = spread(0)
                     for column in range(x * pooling, (x + 1) * pooling):
-                        for c in range(channels):
-                            line[x, c] += share * activations[patch, row, column, c]
-            if contrast_floor > 0:
-                for x in range(cells):
-                    power = np.float32(0)
-                    for c in range(channels):
-                        power += line[x, c] ** 2
-                    factor = np.float32(1) / np.sqrt(power / np.float32(channels) + contrast_floor)
-                    for c in range(channels):
-                        line[x, c] = min(line[x, c] * factor, _CLIP)
+                        value += load(band, column * channels + c)
+                    value *= share * load(_FIRST_LANES, LANES - min(channels - c, LANES))
+                    store(line, x * pitch + c, value)
+                    powers += value * value
+                if contrast_floor > 0:
+                    factor = np.float32(1) / np.sqrt(total(powers) / np.float32(channels) + contrast_floor)
+                    for at in range(x * pitch, (x + 1) * pitch, LANES):
+                        store(line, at, min(load(line, at) * factor, _CLIP))
             for c in range(channels):
+                to = ((patch * channels + c) * cells + y) * cells
                 for x in range(cells):
-                    maps[patch, c, y, x] = line[x, c]
+                    store(maps, to + x, load_one(line, x * pitch + c))
     return maps

@@ -8,8 +8,9 @@ import numpy as np
 
 from cvcf._numeric.arrays import Floats, Pixels, Spectrum
 from cvcf._numeric.compiled import compiled
+from cvcf._numeric.lanes import copy_planes
 from cvcf._numeric.products import mean, product
-from cvcf._numeric.transforms import forward_into
+from cvcf._numeric.transforms import forward, forward_into
 from cvcf.features.base import Feature
 from cvcf.features.colour_names import ColourNames, colour_names
 from cvcf.features.hog import Hog, hog
@@ -62,14 +63,22 @@ class FeatureStack:
 
         All are scaled like the first. Otherwise a wider view of a plain background would win on gain alone.
         """
-        shape = (len(all_maps[0]), sum(self._channels), self._grid, self._grid // 2 + 1)
-        spectra, start = np.empty(shape, np.complex64), 0
-        for i, maps in enumerate(all_maps):
-            if (stretch := self._stretches[i]) is not None:
-                maps = stretch @ maps @ stretch.T
-            maps = np.ascontiguousarray(maps, np.float32)
-            _fill(spectra, start, maps, self._bases[i], self._window, self._features[i].gain)
-            start += self._channels[i]
+        grid, count = self._grid, len(all_maps[0])
+        sample, factors = np.zeros((sum(self._channels), grid, grid), np.float32), [0.0] * len(all_maps)
+        spectra = np.empty((count, len(sample), grid, grid // 2 + 1), np.complex64)
+        all_maps = [
+            np.ascontiguousarray(maps if stretch is None else stretch @ maps @ stretch.T, np.float32)
+            for maps, stretch in zip(all_maps, self._stretches, strict=True)
+        ]
+        for patch in range(count):  # One at a time, so that it stays in the cache.
+            start = 0
+            for i, maps in enumerate(all_maps):
+                gain = self._features[i].gain
+                factors[i] = _fill(
+                    sample[start:], maps[patch], self._bases[i], self._window, gain, factors[i]
+                )
+                start += self._channels[i]
+            forward(sample, spectra[patch])
         return spectra
 
 
@@ -102,34 +111,34 @@ def principal_axes(maps: Floats, count: int) -> Floats:
     return np.ascontiguousarray(axes[:, : -count - 1 : -1].T, np.float32)
 
 
-@compiled("void(c8[:,:,:,::1], i8, f4[:,:,:,::1], f4[:,::1], f4[::1], f8)")
-def _fill(spectra: Spectrum, start: int, maps: Floats, basis: Floats, window: Floats, gain: float) -> None:
-    count, channels, side, _ = maps.shape
-    size, kept = side * side, len(basis) or channels
-    sample, means = np.zeros((kept, side + 1, side + 1), np.float32), np.empty(kept, np.float32)
-    taper = np.empty(size, np.float32)
-    for patch in range(count):
-        values = maps[patch].reshape(channels, size)
-        if len(basis):
-            values = product(basis, values)
-        for k in range(kept):
-            means[k] = mean(values[k])
-        if patch == 0:
-            power = 0.0
-            for k in range(kept):
-                squares = np.float32(0)
-                for i in range(size):
-                    squares += (values[k, i] - means[k]) ** 2
-                power += float(squares) / values.size
+@compiled("f4(f4[:,:,::1], f4[:,:,::1], f4[:,::1], f4[::1], f8, f4)")
+def _fill(sample: Floats, maps: Floats, basis: Floats, window: Floats, gain: float, factor: Any) -> Any:
+    """One feature into a sample's first channels, less their first row and column.
+
+    A ``factor`` of 0 asks for the one that gives this sample the ``gain``. Returns the one that was used.
+    """
+    channels, side, _ = maps.shape
+    size, grid = side * side, side + 1
+    values = maps.reshape(channels, size)
+    if len(basis):
+        values = product(basis, values)
+    levels, tapered = np.empty(len(values), np.float32), np.empty(size, np.float32)
+    for k in range(len(values)):
+        levels[k] = mean(values[k])
+    if factor == 0:
+        power = 0.0
+        for k in range(len(values)):
+            squares = np.float32(0)
             for i in range(size):
-                taper[i] = window[i] * np.float32(gain / np.sqrt(power + _POWER_FLOOR))
-        for k in range(kept):
-            level = means[k]
-            for y in range(side):
-                first = np.uint64(y * side)
-                for x in range(np.uint64(side)):
-                    sample[k, y + 1, x + np.uint64(1)] = (values[k, first + x] - level) * taper[first + x]
-        forward_into(sample, spectra[patch, start : start + kept])
+                squares += (values[k, i] - levels[k]) * (values[k, i] - levels[k])
+            power += float(squares) / values.size
+        factor = np.float32(gain / math.sqrt(power + _POWER_FLOOR))
+    for k in range(len(values)):
+        level = levels[k]
+        for i in range(size):
+            tapered[i] = (values[k, i] - level) * window[i] * factor
+        copy_planes(tapered, (0, side), sample[k].reshape(-1)[grid + 1 :], (0, grid), (1, side, side))
+    return factor
 
 
 @compiled("c8[:,:,:,::1](u1[:,:,:,::1], b1, f4[:,::1], f4[:,::1], f4[:,::1], f4[::1], f8, f8)")
@@ -140,7 +149,12 @@ def _usual_pair(
     gradients, colours = hog(patches, texture), colour_names(patches, table)
     start, grid = len(hog_basis) or gradients.shape[1], gradients.shape[2] + 1
     channels = start + (len(colour_basis) or colours.shape[1])
+    sample, hog_factor, colour_factor = np.zeros((channels, grid, grid), np.float32), 0.0, 0.0
     spectra = np.empty((len(patches), channels, grid, grid // 2 + 1), np.complex64)
-    _fill(spectra, 0, gradients, hog_basis, window, hog_gain)
-    _fill(spectra, start, colours, colour_basis, window, colour_gain)
+    for patch in range(len(patches)):
+        hog_factor = _fill(sample, gradients[patch], hog_basis, window, hog_gain, hog_factor)
+        colour_factor = _fill(
+            sample[start:], colours[patch], colour_basis, window, colour_gain, colour_factor
+        )
+        forward_into(sample, spectra[patch])
     return spectra

@@ -7,7 +7,7 @@ import numpy as np
 from cvcf._numeric import transforms
 from cvcf._numeric.arrays import Floats, Spectrum
 from cvcf.filters.base import FilterSettings
-from cvcf.filters.linear import correlate
+from cvcf.filters.linear import correlate, mix
 from cvcf.settings import number
 
 
@@ -35,7 +35,7 @@ class DcfFilter:
         self.include(sample, self._settings.learning_rate)
 
     def include(self, sample: Spectrum, share: float) -> None:
-        self._template += share * (sample - self._template)
+        mix(self._template, 1 - share, sample, share)
         self._power += share * (correlate(sample[None], sample)[0].real - self._power)
 
     def maps(self) -> Floats:

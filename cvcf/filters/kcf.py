@@ -7,8 +7,10 @@ import numpy as np
 from cvcf._numeric import transforms
 from cvcf._numeric.arrays import Floats, Spectrum
 from cvcf._numeric.compiled import compiled
+from cvcf._numeric.lanes import LANES, load, spread, store
 from cvcf.filters.base import FilterSettings
 from cvcf.filters.kernels import Kernel
+from cvcf.filters.linear import complex_product, mix, real_parts
 from cvcf.settings import number
 
 
@@ -38,11 +40,12 @@ class KcfFilter:
 
     def learn(self, sample: Spectrum) -> None:
         for template, rate in zip(self._templates, self._rates, strict=True):
-            template += rate * (sample - template)
+            mix(template, 1 - rate, sample, rate)
         self._duals = self._solve()
 
     def include(self, sample: Spectrum, share: float) -> None:
-        self._templates += share * (sample - self._templates)
+        for template in self._templates:
+            mix(template, 1 - share, sample, share)
         self._duals = self._solve()
 
     def maps(self) -> Floats:
@@ -67,22 +70,23 @@ def coupled_duals(kernels: Spectrum, label: Spectrum, ridge: float, couplings: F
     ρ = λ + μ(T − 1) and m = μ/ρ Σ wⱼ over the others, the exact step is wᵢ = m + Φᵢᵀ(Kᵢᵢ + ρ)⁻¹(y − Φᵢm).
     """
     count, _, size = kernels.shape
-    duals = np.zeros_like(kernels)
+    duals, length = np.zeros(kernels.shape, np.complex64), 2 * size
     for step in range(len(couplings) + 1):
         coupling = couplings[step - 1] if step else np.float32(0)  # Each starts from its own solution.
         stiffness = ridge + coupling * np.float32(count - 1)
         pull = coupling / stiffness
         for i in range(count):
-            error = label.copy()
-            for j in range(count):
-                mean, kernel = duals[i, j], kernels[j, i]
-                mean[:] = 0
-                for other in range(count):
-                    if other != i:
-                        for k in range(size):
-                            mean[k] += pull * duals[other, j, k]
-                for k in range(size):
-                    error[k] -= kernel[k] * mean[k]
-            for k in range(size):
-                duals[i, i, k] += error[k] * (np.float32(1) / (abs(kernels[i, i, k].real) + stiffness))
+            # A step reads only the other filters, so the last vector may overlap.
+            for start in range(0, length, LANES):
+                k = min(start, length - LANES)
+                error, own = load(label, k), (i * count + i) * length + k
+                for j in range(count):
+                    mean = spread(0)
+                    for other in range(count):
+                        if other != i:
+                            mean += pull * load(duals, (other * count + j) * length + k)
+                    store(duals, (i * count + j) * length + k, mean)
+                    error -= complex_product(load(kernels, (j * count + i) * length + k), mean)
+                real = real_parts(load(kernels, own))
+                store(duals, own, load(duals, own) + error / (stiffness - min(real, 0 - real)))
     return duals

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cvcf._numeric import transforms
-from cvcf._numeric.arrays import Floats, Spectrum
-from cvcf._numeric.compiled import compiled
-from cvcf.filters.linear import correlate
+from cvcf._numeric.arrays import Spectrum
+from cvcf._numeric.compiled import compiled, inlined
+from cvcf._numeric.lanes import load_one, store
+from cvcf._numeric.transforms import forward_into, inverse_of_each
+from cvcf.filters.linear import correlate, mix
 from cvcf.settings import Checked, choice, number
 
 
@@ -23,32 +24,66 @@ class Kernel(Checked):
 
     def __call__(self, samples: Spectrum, templates: Spectrum) -> Spectrum:
         """The eigenvalues of each circulant kernel matrix: (templates, samples, side, side / 2 + 1)."""
-        channels, side = samples.shape[1:3]
-        products = np.array([correlate(samples, template) for template in templates])
-        products *= 1 / channels
-        if self.kernel == "linear":
-            return products
-        means = transforms.inverse(products) * (1 / side)
-        if self.kernel == "polynomial":
-            values = (1 + means / self.degree) ** self.degree
-        else:
-            powers = _mean_squares(templates)[:, None] + _mean_squares(samples)
-            values = np.exp((2 * means - powers[:, :, None, None]) * self.kernel_sigma**-2)
-        return transforms.forward(values * side)
+        degree = self.degree if self.kernel == "polynomial" else 0
+        return _eigenvalues(samples, templates, self.kernel == "linear", degree, self.kernel_sigma)
 
 
-@compiled("f4[::1](c8[:,:,:,::1])")
-def _mean_squares(spectra: Spectrum) -> Floats:
-    count, channels, side, columns = spectra.shape
-    means = np.empty(count, np.float32)
-    for n in range(count):
-        values = spectra[n].reshape(-1)
-        parts = values.view(np.float32)
-        total = edges = np.float32(0)
-        for i in range(parts.size):
-            total += parts[i] ** 2
-        for row in range(channels * side):
-            for value in (values[row * columns], values[row * columns + columns - 1]):
-                edges += value.real**2 + value.imag**2
-        means[n] = (2 * total - edges) / (channels * side * side)
-    return means
+@inlined
+def _mean_square(spectra: Spectrum, n: int) -> float:
+    """Of the maps of ``spectra[n]``. All columns but the outer two stand for their mirror images too."""
+    _, channels, side, _ = spectra.shape
+    size = channels * side * (side + 2)
+    total = edges = np.float32(0)
+    for i in range(n * size, (n + 1) * size):
+        total += load_one(spectra, i) * load_one(spectra, i)
+    for row in range(n * size, (n + 1) * size, side + 2):
+        a, b, c, d = (
+            load_one(spectra, row),
+            load_one(spectra, row + 1),
+            load_one(spectra, row + side),
+            load_one(spectra, row + side + 1),
+        )
+        edges += a * a + b * b + c * c + d * d
+    return (2 * total - edges) / (channels * side * side)
+
+
+@inlined
+def _exp(x: float) -> float:
+    """Of numbers up to 0, and to float32's precision. The C library's would not be vectorised."""
+    small = max(x, -60.0) / 256
+    power = 1 + small * (1 + small * (1 / 2 + small * (1 / 6 + small * (1 / 24 + small / 120))))
+    for _ in range(8):
+        power *= power
+    return power
+
+
+@inlined
+def _power(base: float, exponent: int) -> float:
+    """For exponents under 32, in steps that can be vectorised."""
+    power = 1.0
+    for bit in range(5):
+        power, base = power * (base if exponent >> bit & 1 else 1.0), base * base
+    return power
+
+
+@compiled("c8[:,:,:,::1](c8[:,:,:,::1], c8[:,:,:,::1], b1, i8, f8)")
+def _eigenvalues(samples: Spectrum, templates: Spectrum, linear: bool, degree: int, sigma: float) -> Spectrum:
+    """A ``degree`` of 0 asks for the Gaussian kernel."""
+    count, channels, side, columns = samples.shape
+    spectra, area = np.zeros((len(templates), count, side, columns), np.complex64), side * side
+    for t in range(len(templates)):
+        products = correlate(samples, templates[t])
+        if linear:
+            mix(spectra[t], 0, products, 1 / channels)
+            continue
+        maps, share, own = inverse_of_each(products), 1 / (channels * side), _mean_square(templates, t)
+        for n in range(count):
+            if degree:
+                for i in range(n * area, (n + 1) * area):
+                    store(maps, i, side * _power(1 + load_one(maps, i) * share / degree, degree))
+            else:
+                powers = own + _mean_square(samples, n)
+                for i in range(n * area, (n + 1) * area):
+                    store(maps, i, side * _exp((2 * share * load_one(maps, i) - powers) / (sigma * sigma)))
+        forward_into(maps, spectra[t])
+    return spectra

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from typing import Annotated, NamedTuple
 
 import numpy as np
 
@@ -10,9 +9,10 @@ from cvcf._numeric import transforms
 from cvcf._numeric.arrays import Floats, Spectrum
 from cvcf._numeric.compiled import compiled
 from cvcf.filters.base import FilterSettings
-from cvcf.filters.linear import correlate
-from cvcf.filters.normal_equations import blend, conjugate_gradients, gauss_seidel, join
+from cvcf.filters.linear import correlate, mix
+from cvcf.filters.normal_equations import System, blend, empty_system, join, split
 from cvcf.filters.penalty import Penalty, sparse_penalty, spatial_weights
+from cvcf.filters.solvers import conjugate_gradients, gauss_seidel
 from cvcf.settings import choice, number
 
 MAX_MATRIX_BYTES = 2**30
@@ -40,17 +40,6 @@ class Srdcf(FilterSettings):
         return SrdcfFilter(self, sample, label, target)
 
 
-class _System(NamedTuple):
-    """The normal equations, laid out as ``normal_equations`` says, and their solution as a spectrum too."""
-
-    matrix: Annotated[Floats, "f4[:,:,::1]"]
-    rhs: Annotated[Floats, "f4[:,:,::1]"]
-    solution: Annotated[Floats, "f4[:,:,::1]"]
-    spectrum: Annotated[Spectrum, "c8[:,:,::1]"]
-    label: Annotated[Spectrum, "c8[:,::1]"]
-    uses_cg: Annotated[bool, "b1"]
-
-
 class SrdcfFilter:
     def __init__(
         self, settings: Srdcf, sample: Spectrum, label: Spectrum, target: tuple[float, float]
@@ -62,76 +51,55 @@ class SrdcfFilter:
                 "lower the features' components or patch_size"
             )
         self._settings = settings
-        penalty = sparse_penalty(
+        self._penalty = sparse_penalty(
             spatial_weights(side, target, settings.penalty_floor, settings.penalty_edge, settings.harmonics)
         )
-        matrix = np.zeros((channels, channels, label.size), np.float32)
-        rhs = np.zeros((channels, 2, label.size), np.float32)
-        self._penalty = penalty
-        self._system = _System(
-            matrix, rhs, np.zeros_like(rhs), np.zeros_like(sample), label, settings.solver == "cg"
-        )
-        self._pending = np.zeros_like(sample)
+        self._system = empty_system(channels, label)
+        self._spectrum, self._pending = np.zeros_like(sample), np.zeros_like(sample)
         self._pending_count = 0
         self.include(sample, 1.0)
 
     def learn(self, sample: Spectrum) -> None:
-        settings = self._settings
-        self._pending_count = (self._pending_count + 1) % settings.train_interval
-        if self._pending_count:
-            _add(self._pending, sample)
-        else:
-            rate = 1 - (1 - settings.learning_rate) ** settings.train_interval
-            _train(
-                self._system,
-                self._penalty,
-                sample,
-                self._pending,
-                settings.train_interval,
-                rate,
-                settings.iterations,
-            )
+        settings, interval = self._settings, self._settings.train_interval
+        mix(self._pending, self._pending_count > 0, sample, 1 / interval)
+        self._pending_count = (self._pending_count + 1) % interval
+        if not self._pending_count:
+            self._train(self._pending, 1 - (1 - settings.learning_rate) ** interval, settings.iterations)
 
     def include(self, sample: Spectrum, share: float) -> None:
-        iterations = math.ceil(share * self._settings.first_iterations)
-        _train(self._system, self._penalty, sample, np.zeros_like(sample), 1, share, iterations)
+        self._train(sample, share, math.ceil(share * self._settings.first_iterations))
 
     def maps(self) -> Floats:
-        return np.fft.fftshift(transforms.inverse(self._system.spectrum), axes=(1, 2))
+        return np.fft.fftshift(transforms.inverse(self._spectrum), axes=(1, 2))
 
     def respond(self, samples: Spectrum) -> Spectrum:
-        return correlate(samples, self._system.spectrum)
+        return correlate(samples, self._spectrum)
+
+    def _train(self, sample: Spectrum, rate: float, iterations: int) -> None:
+        _train(
+            self._system,
+            self._penalty,
+            sample,
+            rate,
+            self._settings.solver == "cg",
+            iterations,
+            self._spectrum,
+        )
 
 
-@compiled("void(c8[:,:,::1], c8[:,:,::1])", brief=True)
-def _add(total: Spectrum, sample: Spectrum) -> None:
-    sums, values = total.reshape(-1).view(np.float32), sample.reshape(-1).view(np.float32)
-    for i in range(sums.size):
-        sums[i] += values[i]
-
-
-@compiled("void(_System, Penalty, c8[:,:,::1], c8[:,:,::1], i8, f4, i8)")
+@compiled("void(System, Penalty, c8[:,:,::1], f4, b1, i8, c8[:,:,::1])")
 def _train(
-    system: _System,
+    system: System,
     penalty: Penalty,
     sample: Spectrum,
-    pending: Spectrum,
-    count: int,
     rate: float,
+    cg: bool,
     iterations: int,
+    spectrum: Spectrum,
 ) -> None:
-    """Learn the mean of ``count`` samples: this one, and those summed in ``pending``, which is cleared."""
-    matrix, rhs, solution, spectrum, label, cg = system
-    _add(pending, sample)
-    parts = pending.reshape(-1).view(np.float32)
-    parts *= np.float32(1 / count)
-    blend(matrix, rhs, pending, label, rate)
-    parts[:] = 0
-    sources, signs, offsets, taps, pitch = penalty
+    blend(system, split(sample), rate)
     if cg:
-        conjugate_gradients(
-            matrix, rhs, solution, sources, signs, offsets, taps, pitch, len(label), iterations
-        )
+        conjugate_gradients(system, penalty, iterations)
     else:
-        gauss_seidel(matrix, rhs, solution, sources, signs, offsets, taps, pitch, len(label), iterations)
-    join(solution, spectrum)
+        gauss_seidel(system, penalty, iterations)
+    join(system.solution, spectrum)

@@ -7,7 +7,8 @@ from numpy import float32
 
 from cvcf._numeric.arrays import Floats, Pixels
 from cvcf._numeric.compiled import compiled, inlined
-from cvcf._numeric.products import dot, mean
+from cvcf._numeric.lanes import LANES, load, load_one, spread, sqrt, store
+from cvcf._numeric.products import mean
 from cvcf.appearance.colour import look_up
 from cvcf.appearance.exemplars import NOISE, RING, THUMBNAIL, THUMBNAIL_EXTENT
 from cvcf.appearance.exemplars import THUMBNAIL_SIDE as SIDE
@@ -19,57 +20,66 @@ PIXEL = THUMBNAIL_EXTENT / SIDE  # One of them, in box sides.
 STRIDE = VIEW - SIDE
 _APART = SIDE * 3 // 4  # Places nearer than this along both axes are one.
 _CORE = SIDE - 2  # The side of the square whose colours count.
+_AREA, _PLANE = VIEW * VIEW, VIEW * VIEW + LANES
 
 
 @inlined
-def _add_filtered(sums: Floats, values: Floats, taps: Floats) -> None:
-    for row in range(SIDE):
-        w0, w1, w2, w3, w4, w5, w6, w7 = taps[row]
-        line = values[row * VIEW :]
-        for i in range(sums.size):
-            first = w0 * line[i] + w1 * line[i + 1] + w2 * line[i + 2] + w3 * line[i + 3]
-            sums[i] += first + w4 * line[i + 4] + w5 * line[i + 5] + w6 * line[i + 6] + w7 * line[i + 7]
+def _add_filtered(sums: Floats, planes: Floats, taps: Floats) -> None:
+    """A column of taps at a time, down the view, so that each pixel that is loaded serves eight squares."""
+    for line in range(3 * SIDE):
+        channel, x = divmod(line, SIDE)
+        w0, w1, w2, w3 = taps[channel, 0, x], taps[channel, 1, x], taps[channel, 2, x], taps[channel, 3, x]
+        w4, w5, w6, w7 = taps[channel, 4, x], taps[channel, 5, x], taps[channel, 6, x], taps[channel, 7, x]
+        for column in range(0, VIEW, LANES):
+            s1 = s2 = s3 = s4 = s5 = s6 = s7 = spread(0)
+            for at in range(column, _AREA, VIEW):
+                v = load(planes, channel * _PLANE + at + x)
+                square = at - (SIDE - 1) * VIEW
+                if square >= 0:
+                    store(sums, square, load(sums, square) + (s7 + w7 * v))
+                s7, s6, s5, s4 = s6 + w6 * v, s5 + w5 * v, s4 + w4 * v, s3 + w3 * v
+                s3, s2, s1 = s2 + w2 * v, s1 + w1 * v, w0 * v
 
 
 @inlined
-def _box_sums(values: Floats, side: int) -> Floats:
-    """Over squares of 6 or 8 pixels: pairs along a row, three or four of those, and the same downward."""
-    fourth = float32(side == 8)
-    for step in (1, VIEW):
-        pairs, beside = np.zeros(VIEW * (VIEW + SIDE), float32), values[step:]
-        for i in range(VIEW * VIEW - step):
-            pairs[i] = values[i] + beside[i]
-        values = np.empty(VIEW * VIEW, float32)
-        second, third, last = pairs[2 * step :], pairs[4 * step :], pairs[6 * step :]
-        for i in range(VIEW * VIEW):
-            values[i] = pairs[i] + second[i] + third[i] + fourth * last[i]
-    return values
+def _sum_squares(planes: Floats, plane: int, side: int) -> None:
+    """In place, over the square that starts at each pixel."""
+    for step in (VIEW, 1):
+        for at in range(plane * _PLANE, plane * _PLANE + (VIEW - side + 1) * VIEW, LANES):
+            total = spread(0)
+            for k in range(side):
+                total += load(planes, at + k * step)
+            store(planes, at, total)
 
 
-@inlined
+@compiled("f4[::1](u1[:,:,::1], f4[:,:,::1], f4[::1])")
 def _likeness(view: Pixels, picture: Floats, table: Floats) -> Floats:
     """Up to 1, by a square's first pixel in the flattened view. The last SIDE - 1 columns are nonsense."""
-    colours, planes = view.reshape(-1), np.empty((3, VIEW * VIEW), float32)
-    for i in range(VIEW * VIEW):
+    colours, planes = view.reshape(-1), np.zeros((3, _PLANE), float32)
+    for i in range(_AREA):
         for channel in range(3):
-            planes[channel, i] = colours[3 * i + channel]
-    levels, powers = np.empty(VIEW * VIEW, float32), np.empty(VIEW * VIEW, float32)
-    for i in range(VIEW * VIEW):
-        blue, green, red = planes[0, i], planes[1, i], planes[2, i]
-        levels[i], powers[i] = blue + green + red, blue * blue + green * green + red * red
-    centred = picture - mean(picture.reshape(-1))
-    floor = float32(picture.size * NOISE**2)
-    power = float32(dot(centred.reshape(-1), centred.reshape(-1))) + floor
-    likeness = np.zeros(STRIDE * VIEW + STRIDE + 1, float32)
-    for channel in range(3):
-        _add_filtered(likeness, planes[channel], centred[channel])
-    sums, squares = _box_sums(levels, SIDE), _box_sums(powers, SIDE)
-    likelihoods = _box_sums(look_up(view, table, VIEW)[1].reshape(-1), _CORE)[VIEW + 1 :]
-    for i in range(likeness.size):
-        spread = squares[i] - sums[i] * sums[i] / float32(picture.size)
-        correlation = likeness[i] / np.sqrt((spread + floor) * power)
-        likeness[i] = (correlation + likelihoods[i] / float32(_CORE**2)) / float32(2)
-    return likeness
+            store(planes, channel * _PLANE + i, colours[3 * i + channel])
+    taps, level = np.empty(picture.shape, float32), mean(picture.reshape(-1))
+    power = floor = float32(picture.size * NOISE * NOISE)
+    for i in range(picture.size):
+        tap = load_one(picture, i) - level
+        store(taps, i, tap)
+        power += tap * tap
+    likeness = np.zeros((STRIDE + 1) * VIEW, float32)
+    _add_filtered(likeness, planes, taps)
+    likelihoods = look_up(view, table, VIEW)[1]
+    for i in range(0, _AREA, LANES):
+        blue, green, red = load(planes, i), load(planes, _PLANE + i), load(planes, 2 * _PLANE + i)
+        store(planes, i, blue + green + red)
+        store(planes, _PLANE + i, blue * blue + green * green + red * red)
+        store(planes, 2 * _PLANE + i, load(likelihoods, i))
+    for plane in range(3):
+        _sum_squares(planes, plane, SIDE if plane < 2 else _CORE)
+    for i in range(0, likeness.size, LANES):
+        variance = load(planes, _PLANE + i) - load(planes, i) * load(planes, i) / picture.size
+        correlation = load(likeness, i) / sqrt((variance + floor) * power)
+        store(likeness, i, (correlation + load(planes, 2 * _PLANE + VIEW + 1 + i) / (_CORE * _CORE)) / 2)
+    return likeness[: STRIDE * VIEW + STRIDE + 1]
 
 
 @inlined

@@ -40,8 +40,9 @@ def plain_hog(patch):
     return maps
 
 
-def test_hog_matches_its_definition():
-    batch = patches(3, 20)
+@pytest.mark.parametrize(("count", "side"), [(2, 4), (2, 12), (3, 20), (2, 68)])
+def test_hog_matches_its_definition(count, side):
+    batch = patches(count, side)
     np.testing.assert_allclose(Hog()(batch), [plain_hog(patch) for patch in batch], atol=1e-4)
     np.testing.assert_array_equal(Hog(texture=False)(batch), Hog()(batch)[:, :27])
 

@@ -10,7 +10,8 @@ from cvcf.filters import fourier
 from cvcf.filters.dcf import Dcf
 from cvcf.filters.kcf import Kcf, coupled_duals
 from cvcf.filters.kernels import Kernel
-from cvcf.filters.penalty import spatial_weights
+from cvcf.filters.normal_equations import split
+from cvcf.filters.penalty import apply_penalty, sparse_penalty, spatial_weights
 from cvcf.filters.srdcf import Srdcf
 
 SIDE = 8
@@ -63,6 +64,16 @@ def test_srdcf_converges_to_equation_4(solver, harmonics):
     w = spatial_weights(SIDE, TARGET, *bowl.values())
     exact = weighted_solve(xs, [0.64, 0.16, 0.2], np.tile(w.ravel() ** 2, 3))
     np.testing.assert_allclose(response(model, z), shifts(z) @ exact, atol=1e-4)
+
+
+@pytest.mark.parametrize(("side", "harmonics"), [(8, 4), (10, 1), (32, 1), (50, 2)])
+def test_the_penalty_multiplies_a_filter_by_the_squared_weights(side, harmonics):
+    w = spatial_weights(side, (side / 3, side / 4), 1, 5, harmonics)
+    f = np.random.default_rng(0).standard_normal((2, side, side), np.float32)
+    parts = split(transforms.forward(f))
+    apply_penalty(sparse_penalty(w), parts, result := np.zeros_like(parts))
+    expected = split(np.fft.rfft2(f * (w / side) ** 2, norm="ortho").astype(np.complex64))
+    np.testing.assert_allclose(result, expected, atol=1e-5 * np.abs(expected).max())
 
 
 @pytest.mark.parametrize("kind", [Dcf, Kcf, Srdcf])

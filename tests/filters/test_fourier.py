@@ -10,7 +10,7 @@ def bump(side, x, y, sigma=1.5):
     return np.exp(-((cells - x * side) ** 2 + (cells[:, None] - y * side) ** 2) / (2 * sigma**2)).astype("f4")
 
 
-@pytest.mark.parametrize("side", [8, 10, 14, 32, 50, 128])
+@pytest.mark.parametrize("side", [8, 10, 14, 32, 34, 50, 128, 130])
 def test_transforms_are_orthonormal_and_single_precision(side):
     maps = np.random.default_rng(0).standard_normal((3, side, side), np.float32)
     spectra = transforms.forward(maps)
