@@ -5,7 +5,6 @@ python benchmarks/interfaces.py VIDEO --box x,y,w,h [--tracker NAME ...]
 Python and MultiTracker get arrays. The others read JPEG files, or PNG for 16 bits, and that time counts.
 """
 
-import argparse
 import multiprocessing
 import os
 import subprocess
@@ -18,11 +17,12 @@ from contextlib import contextmanager
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import cv2
 import numpy as np
 import trax
+import typer
 from threadpoolctl import threadpool_limits
 from trax.client import Client
 
@@ -135,16 +135,11 @@ def measure(names: list[str], clips: dict[str, Clip], threads: int | None) -> di
     return grid
 
 
-def main() -> None:
-    """Print the grid."""
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("video", type=Path)
-    parser.add_argument("--box", type=parse_box, required=True)
-    parser.add_argument("--tracker", action="append", choices=cvcf.TRACKER_NAMES, help="repeat for more")
-    arguments = parser.parse_args()
-    names = arguments.tracker or list(cvcf.TRACKER_NAMES)
+def main(video: Path, box: Annotated[str, typer.Option()], tracker: list[str] | None = None) -> None:
+    """Print the grid, by default for every tracker."""
+    names = tracker or list(cvcf.TRACKER_NAMES)
     with tempfile.TemporaryDirectory() as scratch:
-        clips = write_clips(arguments.video, arguments.box, Path(scratch))
+        clips = write_clips(video, parse_box(box), Path(scratch))
         with local_processes(1) as process:
             grids = {"one": process.submit(measure, names, clips, 1).result()}
         for variable in [name for name in os.environ if "_THREADS" in name]:
@@ -167,4 +162,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    typer.run(main)

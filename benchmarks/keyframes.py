@@ -37,8 +37,9 @@ def main(dataset: Path, tracker: str = "fast", frames: int = 600) -> None:
         first, last = np.flatnonzero(sequence.labelled[:frames])[[0, -1]].tolist()
         results.append([figures(sequence, given, last, tracker) for given in ([first], [first, last])])
     table = np.array(results)
-    for count, (auc, wrong, missed) in enumerate(table.mean(0), 1):
-        print(f"{count} keyframe(s): AUC {auc:.3f}, wrong {wrong:.1%}, missed {missed:.1%}")
+    print("| Keyframes | Success AUC | Found in a wrong place | Reported lost |\n|---|---|---|---|")
+    for given, (auc, wrong, missed) in zip(("label", "and the last"), table.mean(0), strict=True):
+        print(f"| The first {given} | {auc:.3f} | {wrong:.1%} | {missed:.1%} |")
     gains = table[:, 1, 0] - table[:, 0, 0]
     print(f"Of {len(gains)} targets, {np.sum(gains > 0.02)} gain and {np.sum(gains < -0.02)} lose over .02")
 
