@@ -16,6 +16,7 @@ _SPACED_PAIRS = re.compile(r"[-\d.]+(,[-\d.]+)?( +[-\d.]+(,[-\d.]+)?)+")
 _COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?])")  # A spreadsheet's #N/A or #REF! is a damaged cell.
 _SEPARATOR = re.compile(r"\s*[,;|]\s*|\s+")
 _UNIT = re.compile(r"|px|pixels?|m?s|deg|[-%]")
+_BRACKETED = re.compile(r'[\s"]*\(([\d.]+)\)[\s"]*')  # How a spreadsheet may write a negative number.
 _WRAPPING = " \t\"'()[]"
 
 
@@ -146,7 +147,7 @@ def _cells(line: str, heading: _Heading) -> list[str]:
     cells = _split(line, heading.delimiter) if count > 3 else []
     if len(cells) < count or any(map(str.strip, cells[count:])):
         return []
-    return [_DECIMAL_COMMA.sub(".", cell.strip(_WRAPPING)) for cell in cells[:count]]
+    return [_unwrapped(_DECIMAL_COMMA.sub(".", cell)) for cell in cells[:count]]
 
 
 def _fields(line: str) -> list[str]:
@@ -155,10 +156,15 @@ def _fields(line: str) -> list[str]:
         line = _DECIMAL_COMMA.sub(".", line)
     elif '"' in line:
         line = _QUOTED_DECIMAL.sub(r"\1.\2", line)
-    fields = [field.strip(_WRAPPING) for field in _SEPARATOR.split(line)]
+    fields = [_unwrapped(field) for field in _SEPARATOR.split(line)]
     while fields and not fields[-1]:
         fields.pop()
     return fields
+
+
+def _unwrapped(cell: str) -> str:
+    negative = _BRACKETED.fullmatch(cell)
+    return f"-{negative[1]}" if negative else cell.strip(_WRAPPING)
 
 
 def _number(field: str, otherwise: float | None = None) -> float | None:
