@@ -1,6 +1,6 @@
 """HOTA for MultiTracker, the same logic on cv2.TrackerKCF, and ByteTrack, given the same detections.
 
-python benchmarks/mot.py SEQUENCE [--every 1 10] [--parts whole reversed] [--contenders fast]
+python benchmarks/mot.py SEQUENCE [--every 1=30 10=20] [--parts whole reversed] [--contenders fast]
 
 SEQUENCE holds det/det.txt, gt/gt.txt, and img1/ or video.mp4. It needs `pip install trackeval trackers`.
 """
@@ -26,7 +26,9 @@ from cvcf.video import open_source
 type Answer = tuple[np.ndarray, np.ndarray]  # Ids, and boxes as x, y, w, h.
 type Contender = Callable[[np.ndarray, cvcf.Detections | None], Answer]
 
-START_SCORE = 40.0  # For MOTChallenge 2015's detector, whose scores reach about 130.
+# By the frames between rounds, for MOTChallenge 2015's detector, whose scores reach about 130.
+START_SCORES = frozendict({1: 30.0, 10: 20.0})
+PIECES = ("DetA", "AssA", "LocA")
 PARTS = ("first", "second", "whole", "reversed")
 
 
@@ -96,7 +98,7 @@ def contender(name: str, start_score: float) -> Contender:
 
 
 def hota(labels: Sequence[Answer], answers: Sequence[Answer]) -> dict[str, float]:
-    """HOTA, DetA and AssA. MOTChallenge 2015 has no distractor classes, so no box is left out."""
+    """HOTA and its pieces. MOTChallenge 2015 has no distractor classes, so no box is left out."""
     data: dict[str, Any] = {}
     for kind, frames in (("gt", labels), ("tracker", answers)):
         every = np.concatenate([ids for ids, _ in frames])
@@ -106,7 +108,7 @@ def hota(labels: Sequence[Answer], answers: Sequence[Answer]) -> dict[str, float
     overlaps = MotChallenge2DBox._calculate_box_ious
     data["similarity_scores"] = [overlaps(a, b) for (_, a), (_, b) in zip(labels, answers, strict=True)]
     scores = HOTA().eval_sequence(data)
-    return {name: float(scores[name].mean()) for name in ("HOTA", "DetA", "AssA")}
+    return {name: float(scores[name].mean()) for name in ("HOTA", *PIECES)}
 
 
 def run(folder: Path, part: str, entries: Sequence[tuple[Contender, int]]) -> list[dict[str, float]]:
@@ -144,28 +146,38 @@ def warm_up(name: str) -> None:
         step(image.copy(), cvcf.Detections(xywh=[(80, 80, 40, 40)], confidence=[1]))
 
 
+def schedule(text: str) -> tuple[int, float]:
+    """The frames between rounds, and the start score."""
+    every, score = text.split("=")
+    return int(every), float(score)
+
+
 def main() -> None:
     """Print the table."""
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("sequence", type=Path)
-    parser.add_argument("--every", type=int, nargs="+", default=[1, 10])
+    usual = list(START_SCORES.items())
+    parser.add_argument("--every", type=schedule, nargs="+", default=usual, metavar="FRAMES=START_SCORE")
     parser.add_argument("--parts", nargs="+", default=PARTS, choices=PARTS)
     names = ("ByteTrack", "cv2.KCF", *cvcf.TRACKER_NAMES)
     parser.add_argument("--contenders", nargs="+", default=["fast", "ByteTrack"], choices=names)
-    parser.add_argument("--start-score", type=float, default=START_SCORE)
     arguments = parser.parse_args()
-    print("| Tracker | Detections on every |", " | ".join(arguments.parts), "| ms a frame |")
-    print("|---" * (len(arguments.parts) + 3) + "|")
+    parts = arguments.parts
+    detailed = "whole" if "whole" in parts else parts[0]
+    head = ["Tracker", "Every", "Start score", *map(str.capitalize, parts), *PIECES, "ms"]
+    print("|", " | ".join(head), "|\n" + "|---" * len(head) + "|")
     for name in arguments.contenders:
         warm_up(name)
-    rows = [(name, every) for name in arguments.contenders for every in arguments.every]
-    columns = [
-        run(arguments.sequence, part, [(contender(name, arguments.start_score), n) for name, n in rows])
-        for part in arguments.parts
-    ]
-    for (name, every), *results in zip(rows, *columns, strict=True):
-        cells = " | ".join(f"{result['HOTA']:.3f}" for result in results)
-        print(f"| {name} | {every} | {cells} | {np.mean([result['ms'] for result in results]):.1f} |")
+    rows = [(name, *pair) for name in arguments.contenders for pair in arguments.every]
+    columns = {
+        part: run(arguments.sequence, part, [(contender(name, score), every) for name, every, score in rows])
+        for part in parts
+    }
+    for row, (name, every, score) in enumerate(rows):
+        detail = columns[detailed][row]
+        figures = [*(columns[part][row]["HOTA"] for part in parts), *(detail[piece] for piece in PIECES)]
+        cells = " | ".join(f"{figure:.3f}".lstrip("0") for figure in figures)
+        print(f"| `{name}` | {every} | {score:g} | {cells} | {detail['ms']:.1f} |")
 
 
 if __name__ == "__main__":

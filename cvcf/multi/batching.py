@@ -8,12 +8,31 @@ from typing import Any
 import numpy as np
 
 from cvcf._numeric.arrays import Floats
+from cvcf.boxes import IntBox
 from cvcf.features.steps import Request, Steps, advance
 from cvcf.multi.workers import Workers
+from cvcf.tracking.tracker import Tracker
 lazy from cvcf.features.networks.cores import sharers
 
 _BATCH_PIXELS = 2**22  # Bounds the network's memory, however many targets there are.
+_SURE = 0.8  # A score.
 _GROUP = 4  # Targets. A processor gains nothing from larger batches, whose activations outgrow its cache.
+
+
+def update_all(trackers: Sequence[Tracker], image: Any, workers: Workers) -> list[tuple[bool, IntBox]]:
+    """What each tracker's ``update`` gives."""
+    # The doubtful take longest, so they go first, and no thread is left waiting for one at the end.
+    order = sorted(trackers, key=lambda tracker: tracker.getTrackingScore() > _SURE)
+    steps = [tracker.update_steps(image) for tracker in order]
+    on_processor = {device for tracker in trackers for device in _devices(tracker)} == {"cpu"}
+    results = run_in_groups(steps, workers) if on_processor else run_together(steps, workers.map)
+    outcomes = dict(zip(order, results, strict=True))
+    return [outcomes[tracker] for tracker in trackers]
+
+
+def _devices(tracker: Tracker) -> list[str | None]:
+    features = (feature for branch in tracker.settings.branches for feature in branch.features)
+    return [getattr(feature, "device", None) for feature in features if feature.batched]
 
 
 def run_in_groups[Result](all_steps: Sequence[Steps[Result]], workers: Workers) -> list[Result]:

@@ -1,20 +1,28 @@
-"""Decides from a detector's boxes which targets are corrected, started and retired."""
+"""Decides from a detector's boxes which targets are corrected, started, retired and recalled."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 lazy from scipy.optimize import linear_sum_assignment
 
+from cvcf._numeric.arrays import Floats
 from cvcf.boxes import Box
-from cvcf.multi.detections import NO_CLASS, Detections, corners
+from cvcf.multi.detections import NO_CLASS, Detections
+from cvcf.multi.overlaps import centres, overlaps
+from cvcf.multi.records import Record, boxes_of, colours_of
+from cvcf.patches import Frame
 from cvcf.settings import Checked, number
 
-_SAME_OBJECT = 0.6  # The overlap above which two boxes are on one object.
-_LEAST_PULL = 0.1  # Of the way from a found target's box to a strong detection's.
+# The overlaps above which a box is on another's object: if it has a detection of its own, and if not.
+_SAME_OBJECT, _LIKELY_SAME = 0.6, 0.4
+_SAME_COLOURS = 0.55  # The likeness from which a detection shows a target that was out of sight.
+_PROBATION = 10  # Frames.
 _MISSES = 2  # Rounds without a detection that retire a target, once its patience is over.
+# How far a target may stray from its course: at once, and further with each frame.
+_REACH = (0.5, 1 / 40)  # In box sides.
+_GROWTH = (0.35, 1 / 150)  # As the logarithm of its size.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,76 +34,67 @@ class Matching(Checked):
     )
     min_overlap: float = number(0.3, 0.01, 1, "The intersection over union from which a detection matches.")
     patience: int = number(30, 0, 10**9, "The frames that a confirmed target outlives its last detection.")
-
-
-@dataclass(slots=True)
-class Record:
-    """What the detector has said of one target."""
-
-    class_id: int = NO_CLASS
-    frames_unconfirmed: int = 0
-    hits: int = 1
-    """Its first box, and the detections that have matched it."""
-    misses: int = 0
-    """Rounds of detections in a row that had none for it."""
+    memory: int = number(120, 0, 10**9, "The frames after its last detection in which it can be recalled.")
 
 
 class Decisions(NamedTuple):
     """The outcome of one round of detections."""
 
-    corrected: dict[int, Box]
-    retired: list[int]
-    started: list[tuple[Box, int]]
-    """Each with its class."""
+    corrected: list[int]
+    """Their records hold the new boxes."""
+    forgotten: list[int]
+    started: list[Record]
 
 
 def decide(
-    settings: Matching,
-    records: Mapping[int, Record],
-    targets: Mapping[int, tuple[Box, bool]],
-    detections: Detections,
-    frame_size: tuple[int, int],
+    settings: Matching, records: Mapping[int, Record], detections: Detections, frame: Frame
 ) -> Decisions:
-    """Match ``targets``, each a box and whether it is found, oldest first, and update their ``records``."""
-    ids = list(targets)
-    boxes = np.array([box for box, _ in targets.values()], np.float64).reshape(-1, 4)
-    found = np.array([found for _, found in targets.values()], bool)
-    seen, scores, seen_classes = _usable(detections, frame_size)
-    strong = scores >= settings.start_score
-
-    classes = np.array([records[i].class_id for i in ids], np.int64)
-    overlap = _overlaps(boxes, classes, seen, seen_classes)
+    """Match the ``records``, oldest first, and update them."""
+    ids, known = list(records), list(records.values())
+    seen, scores, classes = _usable(detections, frame.size)
+    strong, colours = scores >= settings.start_score, colours_of(frame, seen)
+    fits = _fit(np.array([record.class_id for record in known], np.int64), classes)
+    overlap = fits * overlaps(boxes_of(known), seen)
     overlap[overlap < settings.min_overlap] = 0
+    held = np.array([record.held for record in known], bool)[:, None]
+    in_view = np.array([not (record.hidden or record.retired) for record in known], bool)[:, None]
+    is_free = ~(overlap * held > _LIKELY_SAME).any(axis=0)
+    likeness = fits * is_free * _likeness(known, seen, colours)
+    may_be_weak = np.array([not record.probation for record in known], bool)[:, None]
     # As in ByteTrack, weak detections are left for the targets that no strong one took.
-    pairs = _assigned(overlap * strong)
-    waiting = found.copy()
-    waiting[list(pairs)] = False
-    pairs |= _assigned(overlap * ~strong * waiting[:, None])
-
-    for row, target in enumerate(ids):
-        record = records[target]
+    pairs = _assigned(
+        overlap * held * strong,
+        likeness * strong,
+        overlap * in_view * strong,
+        overlap * held * may_be_weak,
+        likeness * may_be_weak,
+    )
+    corrected = []
+    for row, record in enumerate(known):
         if (column := pairs.get(row)) is None:
             record.misses += 1
             continue
-        record.hits += 1
-        # A detector's boxes jitter more than a tracker's drift, so they are averaged over many rounds.
-        pull = max(1 / record.hits, _LEAST_PULL) if found[row] else 1
-        boxes[row] += strong[column] * pull * (seen[column] - boxes[row])
+        if strong[column] or not record.held:
+            record.correct(seen[column], colours[column])
+            corrected.append(ids[row])
         record.frames_unconfirmed = record.misses = 0
         if record.class_id == NO_CLASS:
-            record.class_id = classes[row] = int(seen_classes[column])
+            record.class_id = int(classes[column])
 
-    # Targets and then new detections claim their places, the best attested first.
-    fresh = [column for column in np.flatnonzero(strong) if column not in pairs.values()]
-    held = [row for row, i in enumerate(ids) if not _expired(records[i], settings.patience)]
-    shown = sorted((row for row in held if found[row] or row in pairs), key=lambda row: row not in pairs)
-    keeps = _apart(np.vstack([boxes[shown], seen[fresh]]), np.hstack([classes[shown], seen_classes[fresh]]))
-    kept = set(held) - {row for row, keep in zip(shown, keeps, strict=False) if not keep}
-    new = [column for column, keep in zip(fresh, keeps[len(shown) :], strict=True) if keep]
+    for record in known:
+        if _is_overdue(record, settings.patience):
+            record.retire()
+    fresh = [
+        Record(seen[column], int(classes[column]), colours[column], probation=_PROBATION)
+        for column in np.flatnonzero(strong)
+        if column not in pairs.values()
+    ]
+    shown = [record for record in known if record.held]
+    _retire_twins(sorted(shown, key=lambda record: record.misses > 0), fresh)
     return Decisions(
-        {ids[row]: tuple(boxes[row].tolist()) for row in pairs if row in kept and strong[pairs[row]]},
-        [target for row, target in enumerate(ids) if row not in kept],
-        [(tuple(seen[column].tolist()), int(seen_classes[column])) for column in new],
+        [i for i in corrected if not records[i].retired],
+        [i for i, record in records.items() if record.retired and _is_overdue(record, settings.memory)],
+        [record for record in fresh if not record.retired],
     )
 
 
@@ -103,8 +102,7 @@ def apart_from(detections: Detections, boxes: Sequence[Box]) -> Detections:
     """The detections that are on none of these boxes' objects."""
     if not boxes:
         return detections
-    classless = np.full(len(detections), NO_CLASS), np.full(len(boxes), NO_CLASS)
-    keep = _overlaps(detections.xywh, classless[0], np.array(boxes), classless[1]).max(axis=1) <= _SAME_OBJECT
+    keep = overlaps(detections.xywh, np.array(boxes)).max(axis=1) <= _SAME_OBJECT
     scores, classes = (None if c is None else c[keep] for c in (detections.confidence, detections.class_id))
     return Detections(xywh=detections.xywh[keep], confidence=scores, class_id=classes)
 
@@ -120,32 +118,49 @@ def _usable(detections: Detections, frame_size: tuple[int, int]) -> tuple[np.nda
     return detections.xywh[order], scores[order], classes[order]
 
 
-def _overlaps(a: np.ndarray, a_classes: np.ndarray, b: np.ndarray, b_classes: np.ndarray) -> np.ndarray:
-    """The intersection over union of every pair; 0 between classes."""
-    one, other = corners(a)[:, None], corners(b)
-    sides = np.minimum(one[..., 2:], other[:, 2:]) - np.maximum(one[..., :2], other[:, :2])
-    shared = sides.clip(0).prod(axis=2)
-    fit = (a_classes[:, None] == b_classes) | (a_classes[:, None] == NO_CLASS) | (b_classes == NO_CLASS)
-    return fit * shared / (a[:, 2:].prod(axis=1)[:, None] + b[:, 2:].prod(axis=1) - shared)
+def _fit(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """Whether each pair of classes can be one object's."""
+    return (a[:, None] == b) | (a[:, None] == NO_CLASS) | (b == NO_CLASS)
 
 
-def _assigned(overlap: np.ndarray) -> dict[int, int]:
-    """Columns by row, for the greatest total overlap."""
-    rows, columns = linear_sum_assignment(overlap, maximize=True)
-    return {int(row): int(column) for row, column in zip(rows, columns, strict=True) if overlap[row, column]}
+def _likeness(records: Sequence[Record], seen: np.ndarray, colours: Floats) -> np.ndarray:
+    """Positive where a detection has the colours of a target that is not held, and is within its reach."""
+    likeness = np.zeros((len(records), len(seen)))
+    sides = np.sqrt(seen[:, 2:].prod(axis=1))
+    for row, record in enumerate(records):
+        if record.colours is not None and not record.held:
+            side, time = np.sqrt(record.box[2:].prod()), (1, record.frames_unconfirmed)
+            distance = np.linalg.norm(centres(seen) - centres(record.box), axis=1) / np.sqrt(side * sides)
+            near = (distance < np.dot(_REACH, time)) & (abs(np.log(sides / side)) < np.dot(_GROWTH, time))
+            likeness[row] = near * (colours @ record.colours - _SAME_COLOURS).clip(0)
+    return likeness
 
 
-def _expired(record: Record, patience: int) -> bool:
-    """A target that was seldom detected is probably none, and gets less patience."""
+def _assigned(*stages: np.ndarray) -> dict[int, int]:
+    """Columns by row. Each stage pairs what the earlier ones left, for its greatest total."""
+    pairs: dict[int, int] = {}
+    for gains in stages:
+        gains[list(pairs)] = gains[:, list(pairs.values())] = 0
+        chosen = zip(*linear_sum_assignment(gains, maximize=True), strict=True)
+        pairs |= {int(row): int(column) for row, column in chosen if gains[row, column]}
+    return pairs
+
+
+def _is_overdue(record: Record, frames: int) -> bool:
+    """A target that was seldom detected is probably none, and gets less time."""
     if record.misses >= _MISSES * record.hits:
         return True
-    return record.misses >= _MISSES and record.frames_unconfirmed > patience
+    return record.misses >= _MISSES and record.frames_unconfirmed > frames
 
 
-def _apart(boxes: np.ndarray, classes: np.ndarray) -> NDArray[np.bool_]:
-    """Which boxes are on no earlier box's object."""
-    same = _overlaps(boxes, classes, boxes, classes) > _SAME_OBJECT
-    keeps = np.ones(len(boxes), bool)
-    for index in range(len(boxes)):
-        keeps[index] = not (same[index, :index] & keeps[:index]).any()
-    return keeps
+def _retire_twins(old: list[Record], fresh: list[Record]) -> None:
+    """Retire each that is on an earlier one's object."""
+    records = old + fresh
+    boxes, classes = boxes_of(records), np.array([record.class_id for record in records], np.int64)
+    overlap = _fit(classes, classes) * overlaps(boxes, boxes)
+    stays = np.zeros(len(records), bool)
+    for index, record in enumerate(records):
+        bar = _SAME_OBJECT if index < len(old) and not record.misses else _LIKELY_SAME
+        stays[index] = not (overlap[index, stays] > bar).any()
+        if not stays[index]:
+            record.retire()

@@ -5,18 +5,19 @@ from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 
-from cvcf.boxes import Box, IntBox, pixel_box
-from cvcf.multi.batching import run_in_groups, run_together
+from cvcf.boxes import NO_BOX, Box, IntBox, pixel_box
+from cvcf.multi.batching import update_all
 from cvcf.multi.detections import NO_CLASS, Detections, TargetArrays, as_detections, corners
 from cvcf.multi.foreign import Foreign
-from cvcf.multi.matching import Matching, Record, decide
+from cvcf.multi.matching import Matching, decide
+from cvcf.multi.occlusion import carried_score, move
+from cvcf.multi.records import Record
 from cvcf.multi.workers import Workers
-from cvcf.patches import Frame, as_array
+from cvcf.patches import Frame, Levels, as_array
 from cvcf.tracking.keywords import Keywords, spelt_out
 from cvcf.tracking.tracker import Tracker, create
 
 MAX_THREADS = 256
-_SURE = 0.8  # A score.
 _DEFAULT_THREADS = 2  # Further threads mostly wait for Python's lock.
 
 
@@ -51,9 +52,12 @@ class MultiTracker:
         self.matching = matching or Matching()
         self.settings = create(name, **settings).settings
         self._workers = Workers(threads)
+        # These two also hold the retired targets that may yet be recalled.
         self._trackers: dict[int, Tracker | Foreign] = {}
         self._records: dict[int, Record] = {}
         self._latest: dict[int, Target] = {}
+        self._resting: dict[int, Box] = {}  # Where the hidden targets' trackers stopped.
+        self._levels: Levels | None = None
         self._next_id = 0
 
     def add(self, image: Any, boundingBox: Any, tracker: Any = None) -> int:
@@ -64,14 +68,17 @@ class MultiTracker:
         """
         if tracker is None:
             tracker = Tracker(self.settings)
-        elif any(tracker is self[i] for i in self._trackers):
+        elif any(tracker is self[i] for i in self._latest):
             raise ValueError("this tracker already follows a target; create one for each")
+        for i, retired in list(self._trackers.items()):
+            if tracker is getattr(retired, "inner", retired):
+                self._forget(i)
         if isinstance(tracker, Tracker):
             tracker.init(image, boundingBox)
         else:
             tracker = Foreign(tracker, image, boundingBox)
         self._trackers[self._next_id] = tracker
-        self._records[self._next_id] = Record()
+        self._records[self._next_id] = Record(np.array(tracker.box))
         self._latest[self._next_id] = _placed(tracker, Frame(image).size)
         self._next_id += 1
         return self._next_id - 1
@@ -79,7 +86,7 @@ class MultiTracker:
     def remove(self, target_id: int) -> None:
         """Stop following a target."""
         self[target_id]
-        del self._trackers[target_id], self._records[target_id], self._latest[target_id]
+        self._forget(target_id)
 
     def update(self, image: Any, detections: Any = None) -> dict[int, Target]:
         """Every target's state in the next frame, by id.
@@ -90,24 +97,20 @@ class MultiTracker:
         """
         image = as_array(image)  # Once, not once a target.
         # Bad input is refused before any target moves.
-        seen = None if detections is None else (as_detections(detections), Frame(image).size)
-        ours = {i: tracker for i, tracker in self._trackers.items() if isinstance(tracker, Tracker)}
-        # The doubtful take longest, so they go first, and no thread is left waiting for one at the end.
-        ids = sorted(ours, key=lambda i: ours[i].getTrackingScore() > _SURE)
-        steps = [ours[i].update_steps(image) for i in ids]
-        on_processor = {device for tracker in ours.values() for device in _devices(tracker)} == {"cpu"}
-        results = (
-            run_in_groups(steps, self._workers) if on_processor else run_together(steps, self._workers.map)
-        )
-        outcomes = dict(zip(ids, results, strict=True))
-        for i, tracker in self._trackers.items():
-            # Others' trackers stay on the caller's thread, since they may share state.
-            outcome = outcomes.get(i) or tracker.update(image)
-            self._latest[i] = Target(*outcome, tracker.getTrackingScore(), tracker.box)
+        seen = None if detections is None else as_detections(detections)
+        is_detected = any(record.colours is not None for record in self._records.values())
+        needs_frame = seen is not None or (is_detected and image is not None)
+        frame = Frame(image, self._levels) if needs_frame else None
+        # A resting tracker whose box has changed was corrected by the caller.
+        resting = {i for i, box in self._resting.items() if frame and self._trackers[i].box == box}
+        self._track(image, [i for i in self._latest if i not in resting])
         for record in self._records.values():
-            record.frames_unconfirmed += 1
-        if seen:
-            self._match(image, *seen)
+            record.age()
+        if frame:
+            self._levels = frame.levels
+            self._move(frame, resting)
+        if frame and seen is not None:
+            self._match(image, frame, seen)
         return dict(self._latest)
 
     def arrays(self) -> TargetArrays:
@@ -129,38 +132,66 @@ class MultiTracker:
     @property
     def ids(self) -> list[int]:
         """The targets, found or lost, oldest first."""
-        return list(self._trackers)
+        return list(self._latest)
 
     def __len__(self) -> int:
-        return len(self._trackers)
+        return len(self._latest)
 
     def __getitem__(self, target_id: int) -> Tracker:
         """One target's tracker, to ``correct`` it for instance."""
-        if target_id not in self._trackers:
+        if target_id not in self._latest:
             raise KeyError(f"no target has id {target_id!r}; the ids are {self.ids}")
         tracker = self._trackers[target_id]
         return tracker.inner if isinstance(tracker, Foreign) else tracker
 
-    def _match(self, image: Any, detections: Detections, size: tuple[int, int]) -> None:
-        targets = {i: (target.guess, target.found) for i, target in self._latest.items()}
-        corrected, retired, started = decide(self.matching, self._records, targets, detections, size)
-        for target_id in retired:
-            self.remove(target_id)
-        ours = [i for i in corrected if isinstance(self._trackers[i], Tracker)]
-        self._workers.map(lambda i: self[i].correct(image, corrected[i]), ours)
-        for i, box in corrected.items():
-            if isinstance(tracker := self._trackers[i], Foreign):
-                if not tracker.can_correct:
-                    continue
-                tracker.correct(image, box)
-            self._latest[i] = _placed(tracker, size)
-        for box, class_id in started:
-            self._records[self.add(image, box)].class_id = class_id
+    def _track(self, image: Any, ids: list[int]) -> None:
+        ours = {i: tracker for i in ids if isinstance(tracker := self._trackers[i], Tracker)}
+        outcomes = dict(zip(ours, update_all(list(ours.values()), image, self._workers), strict=True))
+        for i in ids:
+            tracker = self._trackers[i]
+            # Others' trackers stay on the caller's thread, since they may share state.
+            outcome = outcomes.get(i) or tracker.update(image)
+            self._latest[i] = Target(*outcome, tracker.getTrackingScore(), tracker.box)
 
+    def _move(self, frame: Frame, resting: set[int]) -> None:
+        found = {i: target.guess for i, target in self._latest.items() if target.found and i not in resting}
+        move(self._records, found, frame)
+        self._resting = {i: self._trackers[i].box for i in self._latest if self._records[i].hidden}
+        for i, target in self._latest.items():
+            record = self._records[i]
+            if record.colours is None:  # Before its first detection, only its tracker knows it.
+                record.box = np.array(target.guess)
+            elif not record.held and (record.hidden or target.found or i in resting):
+                guess, score = tuple(record.box.tolist()), carried_score(record, frame)
+                shown = score >= self.settings.loss_threshold
+                box = pixel_box(guess, frame.size) if shown else NO_BOX
+                self._latest[i] = Target(shown, box, score, guess)
 
-def _devices(tracker: Tracker) -> list[str | None]:
-    features = (feature for branch in tracker.settings.branches for feature in branch.features)
-    return [getattr(feature, "device", None) for feature in features if feature.batched]
+    def _match(self, image: Any, frame: Frame, detections: Detections) -> None:
+        corrected, forgotten, started = decide(self.matching, self._records, detections, frame)
+        for i, record in list(self._records.items()):
+            if record.retired:
+                self._latest.pop(i, None)
+                if i in forgotten or not getattr(self._trackers[i], "can_correct", True):
+                    self._forget(i)
+
+        def correct(i: int) -> Target:
+            self._trackers[i].correct(image, tuple(self._records[i].box.tolist()))
+            return _placed(self._trackers[i], frame.size)
+
+        movable = [i for i in corrected if getattr(self._trackers[i], "can_correct", True)]
+        ours = [i for i in movable if isinstance(self._trackers[i], Tracker)]
+        placed = dict(zip(ours, self._workers.map(correct, ours), strict=True))
+        placed |= {i: correct(i) for i in movable if i not in placed}
+        self._resting = {i: box for i, box in self._resting.items() if self._records[i].hidden}
+        self._latest = dict(sorted((self._latest | placed).items()))
+        for record in started:
+            self._records[self.add(image, tuple(record.box.tolist()))] = record
+
+    def _forget(self, target_id: int) -> None:
+        del self._trackers[target_id], self._records[target_id]
+        self._latest.pop(target_id, None)
+        self._resting.pop(target_id, None)
 
 
 def _placed(tracker: Tracker | Foreign, frame_size: tuple[int, int]) -> Target:

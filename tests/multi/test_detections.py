@@ -10,7 +10,6 @@ import pytest
 
 import cvcf
 from cvcf import Detections, Matching, MultiTracker
-from cvcf.multi.matching import Record, decide
 from tests.clips import scene, true_box
 from tests.scenes import overlap
 
@@ -19,12 +18,6 @@ FRAMES = list(scene())
 
 def both(frame, **more):
     return Detections(xywh=[true_box(frame, 0), true_box(frame, 1)], **more)
-
-
-def decided(targets, boxes, **more):
-    records = {i: Record() for i in range(len(targets))}
-    held = {i: (box, True) for i, box in enumerate(targets)}
-    return decide(Matching(), records, held, Detections(xywh=boxes, **more), (320, 240))
 
 
 @pytest.mark.parametrize("every", [1, 10])
@@ -61,17 +54,28 @@ def test_a_detection_moves_its_target_and_brings_back_a_lost_one():
 
 
 def test_the_assignment_is_the_best_overall_not_the_greedy_one():
-    corrected, retired, started = decided(
-        [(100, 0, 40, 40), (118, 0, 40, 40)], [(106, 0, 40, 40), (90, 0, 40, 40)]
-    )
-    assert corrected[0][0] < 100 and 106 <= corrected[1][0] < 118 and not retired and not started
+    multi = MultiTracker()
+    for left in (30, 48):
+        multi.add(FRAMES[0], (left, 60, 40, 40))
+    first, second = multi.update(FRAMES[0], Detections(xywh=[(36, 60, 40, 40), (20, 60, 40, 40)])).values()
+    assert first.guess[0] < 30 and 36 <= second.guess[0] < 48
 
 
 def test_weak_detections_confirm_but_start_nothing():
-    records, held = {0: Record(misses=1)}, {0: ((0, 0, 40, 40), True)}
-    weak = Detections(xywh=[(2, 0, 40, 40), (99, 0, 40, 40)], confidence=[0.2, 0.4])
-    assert decide(Matching(), records, held, weak, (320, 240)) == ({}, [], [])
-    assert records[0].misses == 0
+    multi = MultiTracker(matching=Matching(patience=0))
+    multi.add(FRAMES[0], true_box(0))
+    weak = Detections(xywh=both(0).xywh + 2, confidence=[0.2, 0.4])
+    for _ in range(4):
+        assert [target.guess for target in multi.update(FRAMES[0], weak).values()] == [true_box(0)]
+
+
+@pytest.mark.parametrize(("every", "left"), [(1, 0), (10, 2)])
+def test_weak_detections_do_not_confirm_a_target_in_its_first_frames(every, left):
+    multi = MultiTracker()
+    multi.update(FRAMES[0], both(0))
+    for index in range(1, 21):
+        multi.update(FRAMES[index], None if index % every else both(index, confidence=[0.2, 0.2]))
+    assert len(multi) == left
 
 
 def test_a_detection_that_is_not_repeated_is_soon_forgotten():
@@ -169,5 +173,5 @@ def test_people_in_a_street_are_followed_better_than_by_bytetrack(monkeypatch):
     monkeypatch.syspath_prepend(Path(cvcf.__file__).parents[1] / "benchmarks")
     mot = pytest.importorskip("mot")
     folder = Path(os.environ["CVCF_MOT"], "ADL-Rundle-6")
-    (ours,) = mot.run(folder, "first", [(mot.contender("fast", mot.START_SCORE), 10)])
-    assert ours["HOTA"] > 0.3  # ByteTrack has .27 with ten times the detections.
+    (ours,) = mot.run(folder, "first", [(mot.contender("fast", mot.START_SCORES[10]), 10)])
+    assert ours["HOTA"] > 0.33  # ByteTrack has .27 with ten times the detections.

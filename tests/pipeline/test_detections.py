@@ -47,6 +47,22 @@ def test_targets_come_and_go_in_every_output_and_the_result_can_be_read_again(tr
     assert [kind["name"] for kind in coco["categories"]] == ["class 2"] and len(coco["annotations"]) == 21
 
 
+def test_a_target_that_is_recalled_keeps_its_number(track, clip, tmp_path):
+    pairs = [(f, 0) for f in (*range(10), *range(20, COUNT))]
+    rows = table(track(clip, "--detections", written(tmp_path / "det.txt", pairs), "--patience", 4)[1])
+    assert [(row["frame"], row["target"]) for row in rows] == [
+        (f, 0) for f in range(COUNT) if not 14 < f < 20
+    ]
+    assert [(row["frame"], row["keyframe"]) for row in rows if row["keyframe"]] == [(0, 1), (14, -1), (20, 1)]
+
+
+@pytest.mark.parametrize("header", ["", "frame,id,x,y,w,h,score,class\n"])
+def test_a_number_in_brackets_is_negative(tmp_path, header):
+    (tmp_path / "det.txt").write_text(header + "1,(1),(4.5),21,30,40,0.9,(1)\n")
+    seen = DetectionFile(tmp_path / "det.txt").at(0)
+    assert (seen.xywh.tolist(), seen.class_id.tolist()) == ([[-5.5, 20, 30, 40]], [-1])
+
+
 @pytest.mark.parametrize(
     ("listed", "empty"),
     [((0, 1, 2, 5), {3, 4, *range(6, 35)}), ((0, 10, 30), {20}), ((0, 9, 21, 30), set()), ((4,), set())],

@@ -20,10 +20,13 @@ _LONGEST_GAP = 100  # Frames that are decoded for nothing rather than seek.
 class Follower[Key: Hashable]:
     """A `MultiTracker` whose targets go by the caller's keys."""
 
-    def __init__(self, trackers: MultiTracker, adopt: Callable[[int | None], Key] | None = None) -> None:
-        """`adopt` makes the key for a target that a detection started, from its class."""
+    def __init__(
+        self, trackers: MultiTracker, adopt: Callable[[int | None, Key | None], Key] | None = None
+    ) -> None:
+        """`adopt` gives the key of a target that a detection started, from its class and any earlier key."""
         self._trackers, self._adopt = trackers, adopt
         self._ids: dict[Key, int] = {}
+        self._retired: dict[int, Key] = {}
         self._angles: dict[int, tuple[float, float]] = {}  # At the start, and latest.
 
     def place(self, key: Key, picture: Picture, box: Box | None, angle: float = 0.0) -> None:
@@ -39,10 +42,15 @@ class Follower[Key: Hashable]:
         """Every target in the next picture, once `detections` have started and retired theirs."""
         targets = self._trackers.update(picture.for_tracker, detections)
         if self._adopt and detections is not None:
+            self._retired |= {number: key for key, number in self._ids.items() if number not in targets}
             self._ids = {key: number for key, number in self._ids.items() if number in targets}
             for number in targets:
                 if number not in self._angles:
-                    self._ids[self._adopt(self._trackers.class_of(number))] = number
+                    earlier = self._retired.pop(number, None)
+                    key = self._adopt(
+                        self._trackers.class_of(number), None if earlier in self._ids else earlier
+                    )
+                    self._ids[key] = number
             self._angles = {number: self._angles.get(number, (0.0, 0.0)) for number in targets}
         estimates = {}
         for key, number in self._ids.items():

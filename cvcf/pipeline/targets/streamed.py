@@ -29,9 +29,10 @@ def follow_streamed(
     """
     start, end = moments
 
-    def adopt(class_id: int | None) -> int:
-        number = max(tracks, default=-1) + 1
-        tracks[number] = Track(number, DEFAULT_NAME if class_id is None else f"class {class_id}")
+    def adopt(class_id: int | None, number: int | None) -> int:
+        if number is None or number not in tracks:
+            number = max(tracks, default=-1) + 1
+            tracks[number] = Track(number, DEFAULT_NAME if class_id is None else f"class {class_id}")
         started.append(number)
         return number
 
