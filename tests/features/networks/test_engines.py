@@ -1,3 +1,7 @@
+import os
+import subprocess
+import sys
+
 import cv2
 import numpy as np
 import pytest
@@ -24,8 +28,8 @@ def onednn(monkeypatch):
 
 @pytest.fixture
 def integer_library(library, request):
-    if library == "torch" and not request.getfixturevalue("onednn").has_integer_dot_products():
-        pytest.skip("needs VNNI")
+    if library == "torch":
+        request.getfixturevalue("onednn")
     return library
 
 
@@ -57,6 +61,12 @@ def test_integers_follow_floats_on_black_and_white(integer_library):
     assert least_correlation(1, patches) > 0.999 and least_correlation(4, patches) > 0.99
 
 
+def test_integers_do_not_overflow_on_a_processor_without_vnni(onednn):
+    code = f"exec(open({__file__!r}).read()); print(least_correlation(4, generated_patches(1, 96, seed=7)))"
+    command = [sys.executable, "-c", code]
+    assert float(subprocess.check_output(command, env=os.environ | {"ONEDNN_MAX_CPU_ISA": "AVX2"})) > 0.99
+
+
 def test_calibration_is_repeatable(integer_library, patches):
     again = choice.fastest(open_network("resnet18", 4), integer_library, allow_integers=True)
     np.testing.assert_array_equal(
@@ -83,11 +93,6 @@ def test_ncnns_integers_are_not_used_if_they_fail_their_trial(monkeypatch):
     monkeypatch.setattr(ncnn, "_MIDDLE", 0)  # Bright pixels now saturate.
     engine = choice.fastest(open_network("resnet18", 1), "ncnn", allow_integers=True)
     assert isinstance(engine.forward, ncnn.FloatEngine) and not engine.is_quantised
-
-
-def test_torch_keeps_floats_without_vnni(onednn, monkeypatch):
-    monkeypatch.setattr(onednn, "has_integer_dot_products", lambda: False)
-    assert not choice.fastest(open_network("resnet18", 1), "torch", allow_integers=True).is_quantised
 
 
 @pytest.mark.parametrize("broken", [lambda network: network.missing, lambda _: lambda patches: 0.0])

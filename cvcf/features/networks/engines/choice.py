@@ -53,8 +53,8 @@ def fastest(network: Network, library: str, device: str = "cpu", *, allow_intege
     if place.type != "cpu" or not onednn.is_available() or _is_mobile(network):
         return Engine(plain)
     # torch does not promise that its oneDNN operators stay as they are, so each engine is tried first.
-    if allow_integers and onednn.has_integer_dot_products():
-        quantised = _quantised(network, partial(ncnn.FloatEngine, network))
+    if allow_integers:
+        quantised = _quantised(network, partial(ncnn.FloatEngine, network), onednn.weight_limit())
         if forward := _tried(partial(onednn.IntegerEngine, quantised), plain, _INTEGER_TOLERANCE):
             return Engine(forward, is_quantised=True)
     return Engine(_tried(partial(onednn.float_engine, network), plain, _FLOAT_TOLERANCE) or plain)
@@ -71,8 +71,8 @@ def _is_plain(network: Network) -> bool:
     return not _is_mobile(network) and all(isinstance(layer, Conv | MaxPool) for layer in layers)
 
 
-def _quantised(network: Network, exact: Callable[[], ncnn.FloatEngine]) -> IntegerNetwork:
-    return IntegerNetwork(network, lambda: exact().peaks(generated_patches(4, 96, seed=0)))
+def _quantised(network: Network, exact: Callable[[], ncnn.FloatEngine], limit: int = 127) -> IntegerNetwork:
+    return IntegerNetwork(network, lambda: exact().peaks(generated_patches(4, 96, seed=0)), limit)
 
 
 def _agrees(engine: Forward, reference: Forward, tolerance: float) -> bool:

@@ -3,6 +3,7 @@
 These are the operators that `torch.compile` emits; calling them directly needs no compiler.
 """
 
+import os
 from functools import lru_cache, partial, reduce
 
 import numpy as np
@@ -27,10 +28,11 @@ def is_available() -> bool:
     return is_x86 and torch.backends.mkldnn.is_available()
 
 
-def has_integer_dot_products() -> bool:
-    """Without VNNI, oneDNN's 8-bit products saturate and are hardly faster than floats."""
+def weight_limit() -> int:
+    """The largest integer weight. Without VNNI, oneDNN's sum of two products must fit 16 bits."""
     capabilities = torch.cpu.get_capabilities()
-    return bool(capabilities.get("avx512_vnni") or capabilities.get("avx_vnni"))
+    is_held = any(os.environ.get(f"{prefix}_MAX_CPU_ISA") for prefix in ("ONEDNN", "DNNL"))
+    return 127 if (capabilities.get("avx512_vnni") or capabilities.get("avx_vnni")) and not is_held else 63
 
 
 def _float_convolution(conv: Conv, device: torch.device) -> Step:

@@ -54,10 +54,10 @@ def can_quantise(network: Network) -> bool:
 class IntegerNetwork:
     """Layers that take `padded` pixels, and whose output times `gains` is nearly that of `network`.
 
-    `calibrate` measures the peaks. A single convolution needs none.
+    `calibrate` measures the peaks. A single convolution needs none. No integer weight passes `limit`.
     """
 
-    def __init__(self, network: Network, calibrate: Callable[[], Peaks]) -> None:
+    def __init__(self, network: Network, calibrate: Callable[[], Peaks], limit: int = 127) -> None:
         first, *rest = network.layers
         assert isinstance(first, Conv)
         # Pixels are bytes already. Padding them with the mean colour lets the mean move into the bias.
@@ -67,7 +67,7 @@ class IntegerNetwork:
         stem = replace(first, bias=bias, padding=0)
         ranges = _ranges(network.layers, calibrate()) if rest else {first: _Range(np.ones_like(bias), 0.0)}
         pixels = _Range(np.ones(3, np.float32), 255.0)
-        self.layers, output = _integer_layers([stem, *rest], ranges | {stem: ranges[first]}, pixels)
+        self.layers, output = _integer_layers([stem, *rest], ranges | {stem: ranges[first]}, pixels, limit)
         self.gains, self.output_peak = output
 
     def padded(self, patches: Pixels) -> Pixels:
@@ -105,23 +105,23 @@ def _ranges(layers: Sequence[Layer], peaks: Peaks) -> dict[Conv, _Range]:
 
 
 def _integer_layers(
-    layers: Sequence[Layer], ranges: dict[Conv, _Range], current: _Range
+    layers: Sequence[Layer], ranges: dict[Conv, _Range], current: _Range, limit: int
 ) -> tuple[tuple[Layer, ...], _Range]:
     """The layers for an input of range `current`, and the range of their output."""
     result: list[Layer] = []
     for layer in layers:
         match layer:
             case Conv():
-                result.append(_integer_conv(layer, current, ranges[layer]))
+                result.append(_integer_conv(layer, current, ranges[layer], limit))
                 current = ranges[layer]
             case Residual(body, last, shortcut):
-                inner, inner_range = _integer_layers(body, ranges, current)
+                inner, inner_range = _integer_layers(body, ranges, current, limit)
                 closing = replace(
-                    _integer_conv(last, inner_range, ranges[last]),
+                    _integer_conv(last, inner_range, ranges[last], limit),
                     skip_peak=(ranges[shortcut] if shortcut else current).peak,
                     is_skip_signed=shortcut is not None,
                 )
-                skip = shortcut and _integer_conv(shortcut, current, ranges[shortcut])
+                skip = shortcut and _integer_conv(shortcut, current, ranges[shortcut], limit)
                 result.append(Residual(inner, closing, skip))
                 current = ranges[last]
             case _:
@@ -129,9 +129,9 @@ def _integer_layers(
     return tuple(result), current
 
 
-def _integer_conv(conv: Conv, source: _Range, target: _Range) -> IntegerConv:
+def _integer_conv(conv: Conv, source: _Range, target: _Range, limit: int) -> IntegerConv:
     weight = conv.weight.reshape(len(conv.bias), -1) * np.repeat(source.gains, conv.window.size**2)
-    scales = np.abs(weight).max(1).clip(min=1e-30) / 127
+    scales = np.abs(weight).max(1).clip(min=1e-30) / limit
     integers = _round_keeping_sums((weight / scales[:, None]).reshape(conv.weight.shape))
     return IntegerConv(
         **vars(replace(conv, weight=integers, bias=conv.bias / target.gains)),
