@@ -13,7 +13,7 @@ lazy from numba.core import cgutils
 
 from cvcf._numeric.arrays import Floats
 from cvcf._numeric.compiled import compiled, inlined, intrinsic
-lazy from cvcf._numeric.compiler.vectors import Vector, shuffled, widened
+lazy from cvcf._numeric.compiler.vectors import Vector, instruction_sets, shuffled, widened
 
 LANES = 16  # One register of AVX-512, two of AVX2, four of NEON.
 
@@ -92,6 +92,13 @@ def total(_: Any, vector: Any) -> Any:
         return builder.extract_element(sums, cgutils.int32_t(0))
 
     return types.float32(vector), emit
+
+
+@intrinsic
+def has_wide_registers(_: Any) -> Any:
+    """Whether the code is for AVX-512, whose registers hold four times as many floats as AVX2's."""
+    answer = "+avx512f" in instruction_sets.get().split(",")
+    return types.boolean(), lambda context, *_: context.get_constant(types.boolean, answer)
 
 
 def shuffle(lanes: Iterable[int]) -> Any:

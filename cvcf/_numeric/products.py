@@ -6,66 +6,76 @@ BLAS is no faster at these sizes, may start threads, and reaches Numba only thro
 from typing import Any
 
 import numpy as np
-lazy from llvmlite import ir
 lazy from numba import types
 lazy from numba.core import cgutils
 
 from cvcf._numeric.arrays import Floats
 from cvcf._numeric.compiled import compiled, inlined, intrinsic
+from cvcf._numeric.lanes import LANES, has_wide_registers
+lazy from cvcf._numeric.compiler.vectors import Vector, widened
 
-_ROWS, _COLUMNS = 6, 16  # A tile's sums fit the vector registers of AVX2 and of NEON.
 
+def _tiles(height: int, width: int) -> Any:
+    """A function that multiplies by tiles whose sums stay in registers."""
 
-@intrinsic
-def _tile(_: Any, *arguments: Any) -> Any:
-    """_tile(left, right, out, top, column). Numba alone would keep the sums in memory."""
+    @intrinsic
+    def tile(_: Any, left: Any, right: Any, out: Any, top: Any, column: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+            kinds, vector, (top, column) = signature.args, Vector(width), values[3:]
+            arrays = [context.make_array(kinds[n])(context, builder, values[n]) for n in range(3)]
+            lanes = context.get_value_type(vector)
 
-    def emit(context: Any, builder: Any, signature: Any, packed: Any) -> None:
-        *arrays, top, column = cgutils.unpack_tuple(builder, packed[0])
-        left, right, out = (
-            (kind, context.make_array(kind)(context, builder, array))
-            for kind, array in zip(arguments, arrays, strict=False)
-        )
-        vector = ir.VectorType(ir.FloatType(), _COLUMNS)
-        first_lane = ir.Constant(ir.VectorType(ir.IntType(32), _COLUMNS), None)
+            def at(matrix: int, *indices: Any) -> Any:
+                return cgutils.get_item_pointer(context, builder, kinds[matrix], arrays[matrix], indices)
 
-        def at(matrix: Any, *indices: Any) -> Any:
-            return cgutils.get_item_pointer(context, builder, matrix[0], matrix[1], indices)
-
-        def row_at(matrix: Any, row: Any) -> Any:
-            return builder.bitcast(at(matrix, row, column), vector.as_pointer())
-
-        height, depth = (builder.extract_value(matrix[1].shape, 0) for matrix in (out, right))
-        rows = [builder.add(top, top.type(offset)) for offset in range(_ROWS)]
-        rows = [builder.select(builder.icmp_signed("<", row, height), row, top) for row in rows]
-        sums = [cgutils.alloca_once_value(builder, vector(None)) for _ in rows]
-        with cgutils.for_range(builder, depth) as loop:
-            values = builder.load(row_at(right, loop.index), align=4)
+            depth, last = (builder.extract_value(array.shape, 0) for array in arrays[1:])
+            rows = [builder.add(top, top.type(offset)) for offset in range(height)]
+            rows = [builder.select(builder.icmp_signed("<", row, last), row, top) for row in rows]
+            sums = [cgutils.alloca_once_value(builder, lanes(None)) for _ in rows]
+            with cgutils.for_range(builder, depth) as loop:
+                terms = builder.load(builder.bitcast(at(1, loop.index, column), lanes.as_pointer()), align=4)
+                for row, total in zip(rows, sums, strict=True):
+                    weight = widened(
+                        context, builder, builder.load(at(0, row, loop.index)), left.dtype, vector
+                    )
+                    builder.store(builder.fadd(builder.load(total), builder.fmul(weight, terms)), total)
             for row, total in zip(rows, sums, strict=True):
-                weight = builder.insert_element(values, builder.load(at(left, row, loop.index)), top.type(0))
-                term = builder.fmul(builder.shuffle_vector(weight, weight, first_lane), values)
-                builder.store(builder.fadd(builder.load(total), term), total)
-        for row, total in zip(rows, sums, strict=True):
-            builder.store(builder.load(total), row_at(out, row), align=4)
+                builder.store(
+                    builder.load(total), builder.bitcast(at(2, row, column), lanes.as_pointer()), align=4
+                )
 
-    return types.void(types.StarArgTuple(arguments)), emit
+        return types.void(left, right, out, types.int64, types.int64), emit
+
+    @inlined
+    def fill(left: Floats, right: Floats, out: Floats) -> None:
+        rows, columns = out.shape
+        for column in range(0, columns, width):
+            for top in range(0, rows, height):
+                tile(left, right, out, top, min(column, columns - width))  # The last tile overlaps.
+
+    return fill
+
+
+_wide, _tall, _small = _tiles(4, 2 * LANES), _tiles(8, LANES), _tiles(6, LANES)
 
 
 @compiled("void(f4[:,:], f4[:,::1], f4[:,::1])")
 def multiply(left: Floats, right: Floats, out: Floats) -> None:
     """out = left @ right. ``left`` may have more rows and columns than are needed."""
     rows, columns = out.shape
-    if columns < _COLUMNS:
+    if columns < LANES:
         for row in range(rows):
             for column in range(columns):
                 total = np.float32(0)
                 for k in range(len(right)):
                     total += left[row, k] * right[k, column]
                 out[row, column] = total
-        return
-    for column in range(0, columns, _COLUMNS):
-        for top in range(0, rows, _ROWS):
-            _tile(left, right, out, top, min(column, columns - _COLUMNS))  # The last tile overlaps.
+    elif not has_wide_registers():
+        _small(left, right, out)
+    elif columns % (2 * LANES) == 0 or columns > 6 * LANES:
+        _wide(left, right, out)
+    else:
+        _tall(left, right, out)
 
 
 @compiled("f4[:,::1](f4[:,:], f4[:,::1])")

@@ -80,10 +80,10 @@ def _tables(side: int, pitch: int) -> tuple[Floats, Floats]:
 
 
 @inlined
-def _fold(cells: Floats, side: int, pitch: int, folded: Floats) -> None:
-    """Even rows above odd ones, and even columns before odd ones. ``cells`` begins with a spare vector."""
+def _fold(cells: Floats, first: int, side: int, pitch: int, folded: Floats) -> None:
+    """Even rows above odd ones, and even columns before odd ones. The map starts at ``first``."""
     for y in range(side // 2):
-        top, bottom, even = LANES + y * side, LANES + (side - 1 - y) * side, 2 * pitch * y
+        top, bottom, even = first + y * side, first + (side - 1 - y) * side, 2 * pitch * y
         for x in range(0, pitch, LANES):
             left, right = load(cells, top + x), load(cells, top + side - LANES - x)
             below_left, below_right = load(cells, bottom + x), load(cells, bottom + side - LANES - x)
@@ -101,7 +101,7 @@ def _turned(a: Lanes, b: Lanes, real: Lanes, imag: Lanes) -> tuple[Lanes, Lanes]
 
 
 @inlined
-def _unfold(parts: Floats, phases: Floats, spectrum: Floats) -> None:
+def _unfold(parts: Floats, phases: Floats, spectrum: Spectrum, first: int) -> None:
     """From the sums of cosines and of sines along x, each with those along y in its two halves."""
     _, side, pitch = parts.shape
     half, plane = side // 2, side * pitch
@@ -109,7 +109,7 @@ def _unfold(parts: Floats, phases: Floats, spectrum: Floats) -> None:
         k, sign = min(row, side - row), np.float32(1 if row <= half else -1)
         real, imag = load_one(phases, k), sign * load_one(phases, pitch + 1 + k)
         cos_share, sin_share = np.float32(k < half), sign * np.float32(k > 0)
-        cos, to = (k if k < half else 0) * pitch, row * (side + 2)
+        cos, to = (k if k < half else 0) * pitch, first + row * (side + 2)
         sin = cos + half * pitch
         for u in range(0, pitch, LANES):
             kept = load(_ALL_BUT_FIRST, min(u, 1))
@@ -132,19 +132,25 @@ def forward_into(maps: Floats, spectra: Spectrum) -> None:
     pitch = rounded_up(half)
     waves, phases = _tables(side, pitch)
     cosines, sines = waves[0], waves[1]
-    padded, parts = np.zeros(size + 2 * LANES, np.float32), np.empty((2, side, pitch), np.float32)
+    # Vectors overshoot a short row, which small maps and the last spectrum have no room for.
+    roomy_map, roomy_spectrum = (
+        np.zeros((1, LANES, LANES), np.float32),
+        np.empty((1, 1, size // 2 + LANES), np.complex64),
+    )
+    parts = np.empty((2, side, pitch), np.float32)
     folded, rows = np.empty((side, 2 * pitch), np.float32), np.empty((side, 2 * pitch), np.float32)
     for n in range(count):
-        for i in range(area):
-            store(padded, LANES + i, load_one(maps, n * area + i))
-        _fold(padded, side, pitch, folded)
+        is_small, is_last = side < LANES, (count - 1 - n) * size < 2 * LANES
+        for i in range(area if is_small else 0):
+            store(roomy_map, LANES + i, load_one(maps, n * area + i))
+        _fold(roomy_map if is_small else maps, LANES if is_small else n * area, side, pitch, folded)
         multiply(cosines.T, folded[:half], rows[:half])
         multiply(sines.T, folded[half:], rows[half:])
         multiply(rows, cosines, parts[0])
         multiply(rows[:, pitch:], sines, parts[1])
-        _unfold(parts, phases, padded)
-        for i in range(size):
-            store(spectra, n * size + i, load_one(padded, i))
+        _unfold(parts, phases, roomy_spectrum if is_last else spectra, 0 if is_last else n * size)
+        for i in range(size if is_last else 0):
+            store(spectra, n * size + i, load_one(roomy_spectrum, i))
 
 
 @compiled("void(c8[:,:,::1], f4[:,:,::1])")

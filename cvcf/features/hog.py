@@ -159,14 +159,23 @@ def _block_norms(votes: Floats, ringed: int, norms: Floats) -> None:
 
 
 @inlined
-def _normalise(votes: Floats, norms: Floats, ringed: int, values: Floats) -> None:
-    """31 channels of rows that end in two cells of nonsense."""
+def _normalise(votes: Floats, norms: Floats, ringed: int) -> None:
+    """In place, to 31 planes that start at the first true cell. Each row ends in two cells of nonsense."""
     size = votes.shape[2]
     for cell in range(0, (ringed - 2) * ringed, LANES):
         a, b = load(norms, cell), load(norms, cell + 1)
         c, d = load(norms, cell + ringed), load(norms, cell + ringed + 1)
         at = cell + ringed + 1
         sum_a = sum_b = sum_c = sum_d = spread(0)
+        for k in range(9):
+            vote = load(votes, at + k * size) + load(votes, at + (k + 9) * size)
+            p, q, r, s = (
+                min(vote * a, _CLIP),
+                min(vote * b, _CLIP),
+                min(vote * c, _CLIP),
+                min(vote * d, _CLIP),
+            )
+            store(votes, cell + (18 + k) * size, (p + q + r + s) * 0.5)
         for k in range(18):
             vote = load(votes, at + k * size)
             p, q, r, s = (
@@ -176,20 +185,11 @@ def _normalise(votes: Floats, norms: Floats, ringed: int, values: Floats) -> Non
                 min(vote * d, _CLIP),
             )
             sum_a, sum_b, sum_c, sum_d = sum_a + p, sum_b + q, sum_c + r, sum_d + s
-            store(values, cell + k * size, (p + q + r + s) * 0.5)
-        for k in range(9):
-            vote = load(votes, at + k * size) + load(votes, at + (k + 9) * size)
-            p, q, r, s = (
-                min(vote * a, _CLIP),
-                min(vote * b, _CLIP),
-                min(vote * c, _CLIP),
-                min(vote * d, _CLIP),
-            )
-            store(values, cell + (18 + k) * size, (p + q + r + s) * 0.5)
-        store(values, cell + 27 * size, sum_a * _TEXTURE)
-        store(values, cell + 28 * size, sum_b * _TEXTURE)
-        store(values, cell + 29 * size, sum_c * _TEXTURE)
-        store(values, cell + 30 * size, sum_d * _TEXTURE)
+            store(votes, cell + k * size, (p + q + r + s) * 0.5)
+        store(votes, cell + 27 * size, sum_a * _TEXTURE)
+        store(votes, cell + 28 * size, sum_b * _TEXTURE)
+        store(votes, cell + 29 * size, sum_c * _TEXTURE)
+        store(votes, cell + 30 * size, sum_d * _TEXTURE)
 
 
 @compiled("f4[:,:,:,::1](u1[:,:,:,::1], b1)")
@@ -206,15 +206,18 @@ def hog(patches: Pixels, texture: bool) -> Floats:
     )
     corners = np.zeros((18, 4 * rounded_up(min(max(_STRIP, ringed), ringed * ringed)) + LANES), float32)
     votes, norms = np.empty((2, 18, size), float32), np.zeros(size, float32)
-    values = np.empty(31 * size, float32)
     maps = np.empty((count, channels, cells, cells), float32)
     for patch in range(count):
         _gray_levels(patches[patch].reshape(-1), depth, gray)
         _gradients(gray, side, corners.shape[1], magnitudes, directions)
         _histograms(magnitudes, directions, side, corners, votes)
         _block_norms(votes, ringed, norms)
-        _normalise(votes, norms, ringed, values)
+        _normalise(votes, norms, ringed)
         copy_planes(
-            values, (size, ringed), maps[patch].reshape(-1), (cells * cells, cells), (channels, cells, cells)
+            votes.reshape(-1),
+            (size, ringed),
+            maps[patch].reshape(-1),
+            (cells * cells, cells),
+            (channels, cells, cells),
         )
     return maps

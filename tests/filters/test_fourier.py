@@ -22,6 +22,15 @@ def test_transforms_are_orthonormal_and_single_precision(side):
     assert fourier.deviation(spectra[0]) == pytest.approx(maps[0].std(), rel=1e-5)
 
 
+@pytest.mark.parametrize("side", [2, 8, 14, 16, 18, 34])
+def test_the_transform_reads_and_writes_nothing_beside_its_arrays(side):
+    maps, spectra = np.full((11, side, side), np.nan, "f4"), np.zeros((11, side, side // 2 + 1), "c8")
+    maps[1:3] = 1
+    transforms.forward(maps[1:3], spectra[1:3])
+    assert spectra[1:3, 0, 0] == pytest.approx(side, rel=1e-5) and np.isfinite(spectra).all()
+    assert not spectra[0].any() and not spectra[3:].any()
+
+
 def test_the_label_is_a_central_gaussian():
     np.testing.assert_allclose(transforms.inverse(fourier.gaussian_label(24, 1.5)), bump(24, 0, 0), atol=1e-4)
 

@@ -12,6 +12,7 @@ from cvcf._numeric.compiler.entry import Entry
 from cvcf._numeric.compiler.kernels import Kernel
 from cvcf._numeric.compiler.shortcuts import linked
 from cvcf._numeric.compiler.translation import translate
+from cvcf._numeric.compiler.vectors import instruction_sets
 
 _ADDRESS = "numba.dynamic.globals"  # Begins the name of a variable that points into this process.
 # Numba's own are atomic. No two threads share a count here, since each call wraps its arguments anew.
@@ -49,7 +50,7 @@ _target_machine = cache(machine.Processor.target_machine)
 
 def generate(kernel: Kernel, processor: machine.Processor) -> bytes:
     """What ``machine.link`` takes."""
-    with global_compiler_lock:
+    with global_compiler_lock, instruction_sets.set(processor.features):
         result = translate(kernel)
         entry = Entry(result, f"entry.{kernel.key}", kernel.brief)
         module = linked(result.library)

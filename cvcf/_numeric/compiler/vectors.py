@@ -1,12 +1,15 @@
 """Teaches Numba a vector of float32 that lives in registers. ``lanes.py`` has the words that use it."""
 
 import operator
+from contextvars import ContextVar
 from functools import partial
 from typing import Any
 
 from llvmlite import ir
 from numba import types
 from numba.extending import lower_builtin, models, register_model, type_callable
+
+instruction_sets: ContextVar[str] = ContextVar("instruction_sets")  # For which a kernel is being compiled.
 
 
 class Vector(types.Type):
