@@ -1,6 +1,7 @@
 """Accuracy and failures under VOT's supervised protocol, run and scored by the official toolkit.
 
 python benchmarks/vot_supervised.py DATASET --models FOLDER
+python benchmarks/vot_supervised.py DATASET --models FOLDER --measure failures --tracker fusion
 python benchmarks/vot_supervised.py DATASET --tracker fast --measure overhead
 python benchmarks/vot_supervised.py DATASET --tracker fast --measure start
 """
@@ -8,34 +9,27 @@ python benchmarks/vot_supervised.py DATASET --tracker fast --measure start
 import argparse
 import json
 import os
-import pickle
-import shlex
 import subprocess
 import sys
 import tempfile
 from collections import defaultdict, deque
 from collections.abc import Iterator
 from functools import partial
-from itertools import product
+from itertools import chain, compress, product
 from pathlib import Path
-from time import perf_counter
 from typing import Any
 
 import cv2
 import numpy as np
 import yaml
-from rich.console import Console
-from rich.table import Column, Table
-lazy from vot.region import Rectangle
-lazy from vot.tracker import ObjectStatus
-lazy from vot.workspace import Workspace
+from vot_overhead import server_overhead
 
 import cvcf
 from cvcf.cli.eval import TRACKER_SYNTAX, parse_tracker
 from cvcf.evaluation import Sequence, TrackerSpec, load_dataset
 from cvcf.evaluation.regions import pixel_overlap, polygon_area, upright_boxes
 from cvcf.evaluation.running.executors import local_processes
-from cvcf.video import read_image
+from cvcf.evaluation.running.recorder import box_of
 from vot_integration.registry import identifier
 from vot_integration.server import mask_box
 from vot_integration.stacks import STACK_FILE
@@ -43,19 +37,7 @@ from vot_integration.workspace import write_workspace
 
 BASELINES = ["cv2.KCF", "cv2.CSRT"]
 CLIP_FRAMES, CLIP_SPACING, ROTATED_EXCESS = 50, 5, 1.2
-# The least that a tracker in another process can do: wake on a byte, work, and answer with a byte.
-BARE_LOOP = """
-import os, pickle, sys
-from cvcf.video import read_image
-spec, paths, box = pickle.load(sys.stdin.buffer)
-tracker = spec.create()
-tracker.init(read_image(paths[0]), box)
-for path in paths[1:]:
-    os.write(1, b"\\n")
-    os.read(0, 1)
-    tracker.update(read_image(path))
-os.write(1, b"\\n")
-"""
+STARTS, RESTART_DELAY, BURN_IN = 5, 5, 10
 
 Rows = list[list[str]]
 
@@ -89,61 +71,57 @@ def toolkit_scores(specs: list[TrackerSpec], sequences: list[Sequence], workspac
     return rows
 
 
-def server_overhead(specs: list[TrackerSpec], sequences: list[Sequence], workspace: Path) -> Rows:
-    """Median milliseconds a frame: of direct calls, and what each way to another process adds to them."""
-    write_workspace(sequences, workspace, trackers=specs)
-    toolkit = Workspace.load(str(workspace))
-    rows = [["Tracker", "Frames", "Direct", "+ bare pipe", "+ server", "+ toolkit's client"]]
-    for spec in specs:
-        entry = toolkit.registry[identifier(spec)]
-        times = 1000 * np.concatenate([_time_frames(spec, entry, sequence) for sequence in toolkit.dataset])
-        steps = np.median(np.diff(times, prepend=0), axis=0)
-        rows.append([spec.label, str(len(times)), *(f"{ms:.2f}" for ms in steps)])
+class Supervision:
+    """One tracker under the supervised protocol, by direct calls, with the boxes that the server sends."""
+
+    def __init__(self, spec: TrackerSpec, sequence: Sequence, start: int) -> None:
+        self._spec, self._sequence, self._start = spec, sequence, start
+        self._tracker: Any = None
+        self.failures = 0
+        self.overlaps: list[tuple[float, float]] = []  # Of the upright box and of the rotated one.
+
+    def step(self, index: int, frame: np.ndarray) -> None:
+        sequence, tracker = self._sequence, self._tracker
+        if tracker is None:
+            if index >= self._start and sequence.labelled[index]:
+                self._tracker, self._start, self._box = self._spec.create(), index, sequence.boxes[index]
+                self._tracker.init(frame, tuple(self._box.tolist()))
+            return
+        self._box = _answer(tracker, frame, self._box)
+        if not sequence.labelled[index]:
+            return
+        overlap = partial(pixel_overlap, other=sequence.regions[index], frame_size=sequence.frame_size)
+        if not (upright := overlap(self._box)):
+            self._tracker, self._start, self.failures = None, index + RESTART_DELAY, self.failures + 1
+        elif index >= self._start + BURN_IN:
+            rotated = getattr(tracker, "rotated_box", None)
+            self.overlaps.append((upright, overlap(cv2.boxPoints(rotated)) if rotated else upright))
+
+
+def mean_failures(specs: list[TrackerSpec], sequences: list[Sequence], _: Path) -> Rows:
+    """Means over runs that start on each of the first five frames. Every frame is decoded once."""
+    runs = [
+        [[Supervision(spec, own, start) for own in sequences] for start in range(STARTS)] for spec in specs
+    ]
+    for place, sequence in enumerate(sequences):
+        for index, frame in enumerate(sequence.frames()):
+            for by_sequence in chain.from_iterable(runs):
+                by_sequence[place].step(index, frame)
+    rows = [["Tracker", "Accuracy", "As polygons", "Failures", "From each start", "Where"]]
+    for spec, by_start in zip(specs, runs, strict=True):
+        overlaps = [pair for run in chain.from_iterable(by_start) for pair in run.overlaps]
+        failures = np.array([[run.failures for run in by_sequence] for by_sequence in by_start])
+        totals, failed = failures.sum(axis=1), compress(sequences, failures.any(axis=0))
+        accuracies = (f"{mean:.3f}" for mean in np.reshape(overlaps, (-1, 2)).mean(axis=0))
+        details = ", ".join(map(str, totals)), ", ".join(sequence.name for sequence in failed)
+        rows.append([spec.label, *accuracies, f"{totals.mean():.1f}", *details])
     return rows
 
 
-def _time_frames(spec: TrackerSpec, entry: Any, sequence: Any) -> np.ndarray:
-    """Four copies of a tracker get each frame in random order, so that all meet the same machine load."""
-    first = Rectangle.convert(sequence.groundtruth(0))
-    box = tuple(map(round, (first.x, first.y, first.width, first.height)))
-    frames = list(sequence)
-    paths = [Path(frame.filename()) for frame in frames]
-    tracker = spec.create()
-    tracker.init(read_image(paths[0]), box)
-    start = partial(subprocess.Popen, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-    with (
-        start([sys.executable, "-c", BARE_LOOP]) as bare,
-        start(shlex.split(entry.describe()["command"])) as server,
-        entry.runtime() as runtime,
-    ):
-        _ask(bare, pickle.dumps((spec, paths, box)))
-        _ask(server, b"")
-        _ask(server, f'@@TRAX:initialize "{",".join(map(str, box))}"\n'.encode() + _request(paths[0]))
-        runtime.initialize(frames[0], [ObjectStatus(Rectangle(*box), {})])
-        ways = (
-            lambda index: tracker.update(read_image(paths[index])),
-            lambda index: _ask(bare, b"\n"),
-            lambda index: _ask(server, _request(paths[index])),
-            lambda index: runtime.update(frames[index], []),
-        )
-        seconds, shuffler = np.zeros((len(frames), len(ways))), np.random.default_rng(0)
-        for index in range(1, len(frames)):
-            for way in shuffler.permutation(len(ways)):
-                began = perf_counter()
-                ways[way](index)
-                seconds[index, way] = perf_counter() - began
-    return seconds[1:]
-
-
-def _request(path: Path) -> bytes:
-    return f'@@TRAX:frame "file://{path}"\n'.encode()
-
-
-def _ask(process: Any, message: bytes) -> None:
-    process.stdin.write(message)
-    process.stdin.flush()
-    if not process.stdout.readline():
-        raise OSError("a timed process ended early")
+def _answer(tracker: Any, frame: np.ndarray, last: np.ndarray) -> np.ndarray:
+    """Our best guess, or the last box that another's tracker found."""
+    found = box_of(tracker.update(frame))
+    return np.array(getattr(tracker, "box", last if found is None else found), float)
 
 
 def start_boxes(specs: list[TrackerSpec], sequences: list[Sequence], _: Path) -> Rows:
@@ -156,8 +134,7 @@ def start_boxes(specs: list[TrackerSpec], sequences: list[Sequence], _: Path) ->
             box = rule(polygons[0])
             tracker.init(frames[0], box)
             for index, (frame, polygon) in enumerate(zip(frames[1:], polygons[1:], strict=True)):
-                found, shown = tracker.update(frame)
-                box = np.array(getattr(tracker, "box", shown if found else box), float)
+                box = _answer(tracker, frame, box)
                 overlaps[index] = pixel_overlap(box, polygon, frame.shape[1::-1])
                 if not overlaps[index]:
                     break
@@ -196,7 +173,12 @@ def _as_mask(polygon: np.ndarray) -> np.ndarray:
     return mask_box(mask) + np.array([*corner, 0, 0])
 
 
-MEASURES = {"scores": toolkit_scores, "overhead": server_overhead, "start": start_boxes}
+MEASURES = {
+    "scores": toolkit_scores,
+    "failures": mean_failures,
+    "overhead": server_overhead,
+    "start": start_boxes,
+}
 
 
 def main() -> None:
@@ -204,19 +186,20 @@ def main() -> None:
     parser.add_argument("dataset", type=Path, help="a folder of annotated video")
     parser.add_argument("--tracker", action="append", metavar=TRACKER_SYNTAX, help="repeat for more")
     parser.add_argument("--sequence", action="append", default=[], help="a name, folder or wildcard")
-    parser.add_argument("--models", type=Path, help="the folder of model files; adds cv2.Nano")
+    parser.add_argument("--models", type=Path, help="the folder of model files, ours too; adds cv2.Nano")
     parser.add_argument("--measure", choices=MEASURES, default="scores")
     arguments = parser.parse_args()
-    names = arguments.tracker or [*cvcf.TRACKER_NAMES, *BASELINES, *["cv2.Nano"] * bool(arguments.models)]
+    names = arguments.tracker or [*cvcf.TRACKER_NAMES, *BASELINES]
+    if arguments.models:
+        os.environ["CVCF_MODELS"] = str(arguments.models.absolute())
+        names = list(dict.fromkeys([*names, "cv2.Nano"]))
     specs = [parse_tracker(name, arguments.models) for name in names]
     sequences = load_dataset(arguments.dataset, arguments.sequence)
     cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_ERROR)  # Its networks warn each time they load.
     with tempfile.TemporaryDirectory() as folder, local_processes(1) as one_thread:
         head, *rows = one_thread.submit(MEASURES[arguments.measure], specs, sequences, Path(folder)).result()
-    table = Table(head[0], *(Column(heading, justify="right") for heading in head[1:]), box=None)
-    for row in rows:
-        table.add_row(*row)
-    Console(width=10_000, markup=False, emoji=False, highlight=False).print(table)
+    for row in (head, ["---"] * len(head), *rows):
+        print("|", " | ".join(row), "|")
 
 
 if __name__ == "__main__":

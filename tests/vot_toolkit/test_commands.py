@@ -33,6 +33,12 @@ while (request := server.wait()).type != "quit":
     x += 1
     server.status([(trax.Rectangle.create(x, y, w, h), {})])
 """
+TELLING = """
+import pathlib, cvcf, cvcf.models
+def create():
+    pathlib.Path(__file__).with_suffix(".txt").write_text(str(cvcf.models.models_folder()))
+    return cvcf.create()
+"""
 
 
 def direct(sequence, frames, name="fast"):
@@ -155,6 +161,16 @@ def test_a_long_term_stack_gets_boxes_and_runs_its_redetection(vanishing, tmp_pa
     [moved] = load_dataset(Path(made.frame(0).filename()).parents[1])
     assert moved.boxes.tolist() == [[10, 20, 20, 20], [248, 152, 20, 20]]
     assert shows_its_labels(moved)
+
+
+def test_a_relative_folder_of_models_reaches_the_tracker(bag, tmp_path, monkeypatch):
+    (tmp_path / "telling.py").write_text(TELLING)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(TrackerSpec, "create", lambda spec: None)
+    workspace, spec = tmp_path / "workspace", TrackerSpec("telling.create", label="telling")
+    write_workspace(load_dataset(bag), workspace, stack="unsupervised", trackers=[spec])
+    vot(workspace, "evaluate", "telling", CVCF_MODELS="models")
+    assert (tmp_path / "telling.txt").read_text() == str(workspace / "models")
 
 
 def test_vot_test(bag, tmp_path):
