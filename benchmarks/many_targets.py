@@ -63,15 +63,13 @@ def main() -> None:
     """Print the table."""
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("video", type=Path)
-    parser.add_argument("--targets", type=int, nargs="+", default=[32, 100])
+    parser.add_argument("--targets", type=int, nargs="+", default=[32])
     parser.add_argument("--tracker", default="fast", choices=cvcf.TRACKER_NAMES)
-    parser.add_argument("--rounds", type=int, default=9, help="figures are medians, with the range of ratios")
+    parser.add_argument("--rounds", type=int, default=5, help="figures are medians, with the range of ratios")
     arguments = parser.parse_args()
     frames = list(islice(read_frames(arguments.video), FRAMES))
-    print(
-        "| Targets | OpenCV, ms | 1 thread, ms | 2 threads, ms | 2 threads over 1 | 2 threads over OpenCV |"
-    )
-    print("|---" * 6 + "|")
+    print("| Tracker | Targets | OpenCV | One thread | Two threads | Two over one | Two over OpenCV |")
+    print("|---" * 7 + "|")
     for count in arguments.targets:
         opencv, one, two = (
             1000
@@ -79,7 +77,7 @@ def main() -> None:
         )
         cells = [f"{np.median(times):.1f}" for times in (opencv, one, two)]
         cells += [f"{np.median(r):.2f} ({r.min():.2f} to {r.max():.2f})" for r in (one / two, opencv / two)]
-        print(f"| {count} |", " | ".join(cells), "|", flush=True)
+        print(f"| `{arguments.tracker}` | {count} |", " | ".join(cells), "|", flush=True)
 
 
 if __name__ == "__main__":

@@ -21,6 +21,7 @@ lazy import trackers
 
 import cvcf
 from cvcf.boxes import Box, pixel_box
+from cvcf.multi.foreign import Foreign
 from cvcf.video import open_source
 
 type Answer = tuple[np.ndarray, np.ndarray]  # Ids, and boxes as x, y, w, h.
@@ -52,9 +53,8 @@ class OpenCVKcf:
 class OpenCVTargets(cvcf.MultiTracker):
     """Our matching around OpenCV's trackers."""
 
-    def add(self, image: Any, boundingBox: Any, tracker: Any = None) -> int:
-        """Start a target with OpenCV's KCF."""
-        return super().add(image, boundingBox, OpenCVKcf())
+    def _new_tracker(self, image: Any, box: Any) -> Foreign:
+        return Foreign(OpenCVKcf(), image, box)
 
 
 def following(targets: cvcf.MultiTracker) -> Contender:

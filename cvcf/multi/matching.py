@@ -15,10 +15,10 @@ from cvcf.multi.records import Record, boxes_of, colours_of
 from cvcf.patches import Frame
 from cvcf.settings import Checked, number
 
-# The overlaps above which a box is on another's object: if it has a detection of its own, and if not.
+# The overlaps above which a box is on another's object: for a confirmed target, and for a doubtful one.
 _SAME_OBJECT, _LIKELY_SAME = 0.6, 0.4
 _SAME_COLOURS = 0.55  # The likeness from which a detection shows a target that was out of sight.
-_PROBATION = 10  # Frames.
+_PROBATION = _LAPSE = 10  # Frames.
 _MISSES = 2  # Rounds without a detection that retire a target, once its patience is over.
 # How far a target may stray from its course: at once, and further with each frame.
 _REACH = (0.5, 1 / 40)  # In box sides.
@@ -59,7 +59,7 @@ def decide(
     held = np.array([record.held for record in known], bool)[:, None]
     in_view = np.array([not (record.hidden or record.retired) for record in known], bool)[:, None]
     is_free = ~(overlap * held > _LIKELY_SAME).any(axis=0)
-    likeness = fits * is_free * _likeness(known, seen, colours)
+    likeness = fits * is_free * _likeness(known, seen, colours, frame)
     may_be_weak = np.array([not record.probation for record in known], bool)[:, None]
     # As in ByteTrack, weak detections are left for the targets that no strong one took.
     pairs = _assigned(
@@ -90,7 +90,7 @@ def decide(
         if column not in pairs.values()
     ]
     shown = [record for record in known if record.held]
-    _retire_twins(sorted(shown, key=lambda record: record.misses > 0), fresh)
+    _retire_twins(sorted(shown, key=_is_doubtful) + fresh)
     return Decisions(
         [i for i in corrected if not records[i].retired],
         [i for i, record in records.items() if record.retired and _is_overdue(record, settings.memory)],
@@ -123,12 +123,12 @@ def _fit(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return (a[:, None] == b) | (a[:, None] == NO_CLASS) | (b == NO_CLASS)
 
 
-def _likeness(records: Sequence[Record], seen: np.ndarray, colours: Floats) -> np.ndarray:
+def _likeness(records: Sequence[Record], seen: np.ndarray, colours: Floats, frame: Frame) -> np.ndarray:
     """Positive where a detection has the colours of a target that is not held, and is within its reach."""
     likeness = np.zeros((len(records), len(seen)))
     sides = np.sqrt(seen[:, 2:].prod(axis=1))
     for row, record in enumerate(records):
-        if record.colours is not None and not record.held:
+        if record.colours is not None and not record.held and record.is_in(frame):
             side, time = np.sqrt(record.box[2:].prod()), (1, record.frames_unconfirmed)
             distance = np.linalg.norm(centres(seen) - centres(record.box), axis=1) / np.sqrt(side * sides)
             near = (distance < np.dot(_REACH, time)) & (abs(np.log(sides / side)) < np.dot(_GROWTH, time))
@@ -153,14 +153,18 @@ def _is_overdue(record: Record, frames: int) -> bool:
     return record.misses >= _MISSES and record.frames_unconfirmed > frames
 
 
-def _retire_twins(old: list[Record], fresh: list[Record]) -> None:
+def _is_doubtful(record: Record) -> bool:
+    """It is new, or the detector has not merely blinked."""
+    return record.probation > 0 or (record.misses > 0 and record.frames_unconfirmed >= _LAPSE)
+
+
+def _retire_twins(records: list[Record]) -> None:
     """Retire each that is on an earlier one's object."""
-    records = old + fresh
     boxes, classes = boxes_of(records), np.array([record.class_id for record in records], np.int64)
     overlap = _fit(classes, classes) * overlaps(boxes, boxes)
     stays = np.zeros(len(records), bool)
     for index, record in enumerate(records):
-        bar = _SAME_OBJECT if index < len(old) and not record.misses else _LIKELY_SAME
+        bar = _LIKELY_SAME if _is_doubtful(record) else _SAME_OBJECT
         stays[index] = not (overlap[index, stays] > bar).any()
         if not stays[index]:
             record.retire()

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from cvcf.boxes import Box
-from cvcf.multi.overlaps import centres, coverage
+from cvcf.multi.overlaps import coverage
 from cvcf.multi.records import Record, boxes_of, colours_of
 from cvcf.patches import Frame
 
@@ -35,6 +35,4 @@ def move(records: Mapping[int, Record], found: Mapping[int, Box], frame: Frame) 
 
 def carried_score(record: Record, frame: Frame) -> float:
     """The score of a box that no tracker holds."""
-    centre = centres(record.box)
-    is_in_frame = ((centre > 0) & (centre < frame.size)).all()
-    return _CARRIED_SCORE if record.hidden and record.hits >= _KNOWN_COURSE and is_in_frame else 0.0
+    return _CARRIED_SCORE if record.hidden and record.hits >= _KNOWN_COURSE and record.is_in(frame) else 0.0

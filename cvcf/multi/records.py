@@ -41,6 +41,10 @@ class Record:
     _steps: int = 0
     _boxes_averaged: int = 1
 
+    def is_in(self, frame: Frame) -> bool:
+        x, y = centres(self.box)
+        return bool(0 < x < frame.size[0] and 0 < y < frame.size[1])
+
     def age(self) -> None:
         """Let a frame pass."""
         self.frames_unconfirmed += 1

@@ -22,7 +22,7 @@ _DEFAULT_THREADS = 2  # Further threads mostly wait for Python's lock.
 
 
 class Target(NamedTuple):
-    """What ``update``, ``getTrackingScore`` and ``box`` of one target's tracker say."""
+    """What ``update``, ``getTrackingScore`` and ``box`` of one target's tracker say, unless it is hidden."""
 
     found: bool
     box: IntBox
@@ -67,21 +67,15 @@ class MultiTracker:
         and ``update``.
         """
         if tracker is None:
-            tracker = Tracker(self.settings)
-        elif any(tracker is self[i] for i in self._latest):
-            raise ValueError("this tracker already follows a target; create one for each")
-        for i, retired in list(self._trackers.items()):
-            if tracker is getattr(retired, "inner", retired):
-                self._forget(i)
-        if isinstance(tracker, Tracker):
-            tracker.init(image, boundingBox)
+            tracker = self._new_tracker(image, boundingBox)
         else:
-            tracker = Foreign(tracker, image, boundingBox)
-        self._trackers[self._next_id] = tracker
-        self._records[self._next_id] = Record(np.array(tracker.box))
-        self._latest[self._next_id] = _placed(tracker, Frame(image).size)
-        self._next_id += 1
-        return self._next_id - 1
+            owner = next((i for i, own in self._trackers.items() if tracker is _inner(own)), None)
+            if owner in self._latest:
+                raise ValueError("this tracker already follows a target; create one for each")
+            if owner is not None:
+                self._forget(owner)
+            tracker = _started(tracker, image, boundingBox)
+        return self._enrol(tracker, Record(np.array(tracker.box)), Frame(image).size)
 
     def remove(self, target_id: int) -> None:
         """Stop following a target."""
@@ -92,8 +86,8 @@ class MultiTracker:
         """Every target's state in the next frame, by id.
 
         ``detections`` are a ``cvcf.Detections`` or anything shaped like ``supervision.Detections``. They
-        correct the targets that they match, start new ones, and retire those that stay unconfirmed. None
-        means that no detector ran, and an empty list that it saw nothing.
+        correct the targets that they match, start new ones, retire those that stay unconfirmed, and recall
+        retired ones. None means that no detector ran, and an empty list that it saw nothing.
         """
         image = as_array(image)  # Once, not once a target.
         # Bad input is refused before any target moves.
@@ -141,8 +135,16 @@ class MultiTracker:
         """One target's tracker, to ``correct`` it for instance."""
         if target_id not in self._latest:
             raise KeyError(f"no target has id {target_id!r}; the ids are {self.ids}")
-        tracker = self._trackers[target_id]
-        return tracker.inner if isinstance(tracker, Foreign) else tracker
+        return _inner(self._trackers[target_id])
+
+    def _new_tracker(self, image: Any, box: Any) -> Tracker | Foreign:
+        return _started(Tracker(self.settings), image, box)
+
+    def _enrol(self, tracker: Tracker | Foreign, record: Record, frame_size: tuple[int, int]) -> int:
+        target_id, self._next_id = self._next_id, self._next_id + 1
+        self._trackers[target_id], self._records[target_id] = tracker, record
+        self._latest[target_id] = _placed(tracker, frame_size)
+        return target_id
 
     def _track(self, image: Any, ids: list[int]) -> None:
         ours = {i: tracker for i in ids if isinstance(tracker := self._trackers[i], Tracker)}
@@ -185,13 +187,25 @@ class MultiTracker:
         placed |= {i: correct(i) for i in movable if i not in placed}
         self._resting = {i: box for i, box in self._resting.items() if self._records[i].hidden}
         self._latest = dict(sorted((self._latest | placed).items()))
-        for record in started:
-            self._records[self.add(image, tuple(record.box.tolist()))] = record
+        new = self._workers.map(lambda record: self._new_tracker(image, tuple(record.box.tolist())), started)
+        for tracker, record in zip(new, started, strict=True):
+            self._enrol(tracker, record, frame.size)
 
     def _forget(self, target_id: int) -> None:
         del self._trackers[target_id], self._records[target_id]
         self._latest.pop(target_id, None)
         self._resting.pop(target_id, None)
+
+
+def _started(tracker: Any, image: Any, box: Any) -> Tracker | Foreign:
+    if not isinstance(tracker, Tracker):
+        return Foreign(tracker, image, box)
+    tracker.init(image, box)
+    return tracker
+
+
+def _inner(tracker: Tracker | Foreign) -> Any:
+    return tracker.inner if isinstance(tracker, Foreign) else tracker
 
 
 def _placed(tracker: Tracker | Foreign, frame_size: tuple[int, int]) -> Target:

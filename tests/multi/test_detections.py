@@ -93,6 +93,14 @@ def test_two_targets_do_not_stay_on_one_object():
     assert len(multi.update(FRAMES[2])) == 1
 
 
+def test_a_newcomer_does_not_displace_a_target_that_missed_one_round():
+    multi = MultiTracker()
+    for lefts in [[30]] * 12 + [[30, 49]]:
+        multi.update(FRAMES[0], Detections(xywh=[(left, 60, 40, 40) for left in lefts]))
+    assert multi.ids == [0, 1]
+    assert list(multi.update(FRAMES[0], Detections(xywh=(40, 60, 40, 40)))) == [0]
+
+
 def test_classes_keep_targets_apart():
     multi = MultiTracker()
     multi.add(FRAMES[0], true_box(0))
