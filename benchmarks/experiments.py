@@ -30,7 +30,7 @@ class Experiment:
 
 def plain(name: str, **settings: Any) -> TrackerSpec:
     """The papers' trackers have neither loss handling nor a colour histogram."""
-    return TrackerSpec(name, {"loss_threshold": 0, "colour_weight": 0} | settings)
+    return TrackerSpec(name, {"loss_threshold": 0, "colour_weight": 0, "colour_focus": 0} | settings)
 
 
 def dcf_on(features: str) -> TrackerSpec:

@@ -14,7 +14,6 @@ from cvcf.demo import scene
 from cvcf.video import read_frames
 from tests import clips
 from tests.pipeline import conftest, test_window
-from tests.scenes import overlap
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 COUNT = 42
@@ -65,7 +64,7 @@ def test_the_classic_loop_follows_the_balloon_through_the_whole_scene(tmp_path):
 )
 def test_the_balloon_is_followed_and_drawn(sample, opening, script, words):
     x, y, w, _ = box = box_after(words, sample(script))
-    assert overlap(box, BALLOON) > 0.7
+    assert box == pytest.approx(BALLOON, abs=7)
     frames = list(read_frames(Path(f"{script}.mp4")))
     assert len(frames) == COUNT - 1
     top_edge = cv2.absdiff(frames[-1], opening[-1])[y, x : x + w]

@@ -46,10 +46,12 @@ class Branch:
             patches.append(shared[side])
         return patches
 
-    def describe(self, patches: Sequence[Pixels]) -> Steps[Spectrum]:
+    def describe(self, patches: Sequence[Pixels], weights: Floats | None = None) -> Steps[Spectrum]:
+        """``weights`` are factors on the window, row by row."""
+        window = self.stack.window if weights is None else self.stack.window * weights
         if self.stack.is_usual_pair:
-            return self.stack.of_usual_pair(patches[0])
-        return self.stack((yield from self.maps(patches)))
+            return self.stack.of_usual_pair(patches[0], window)
+        return self.stack((yield from self.maps(patches)), window)
 
     def _variants(self, frame: Frame, region: Pose) -> list[Spectrum]:
         shifts = [0.0, *(shift / self.grid for shift in _SHIFTS)]

@@ -7,13 +7,16 @@ from numpy.typing import NDArray
 
 from cvcf._numeric.arrays import Floats, Pixels, Spectrum
 from cvcf._numeric.compiled import compiled, inlined
-from cvcf._numeric.products import product
+from cvcf._numeric.products import inner_products, product
 from cvcf._numeric.transforms import forward_into
 from cvcf.features.stack import hann
 
 POINTS = 62  # Pixels read along each side of a patch.
 _BINS = 16**3
 _INNER, _OUTER = 0.8, 2.2  # The target's core and its surroundings, in box sides.
+# A share of a wider box's mean is taken off, so a blob of the target's size beats a field of its colours.
+_WIDER, _SURROUND = 1.8, 0.35
+_BLUR, _LIFT = 5, 1.4  # The weights' blur in cells, and their gain.
 
 type Bins = NDArray[np.uint16]
 
@@ -27,7 +30,9 @@ class Colours(NamedTuple):
     """Of the target and of its surroundings."""
     down: Annotated[Floats, "f4[:,::1]"]
     across: Annotated[Floats, "f4[:,::1]"]
-    """These two take the mean in a box at each cell."""
+    """These two take the mean in a box at each cell, less its surround's."""
+    blur: Annotated[Floats, "f4[:,::1]"]
+    """Takes a local mean at each cell of the features."""
     width: Annotated[float, "f8"]
     height: Annotated[float, "f8"]
     region: Annotated[float, "f8"]
@@ -41,18 +46,25 @@ def first_colours(
     region = POINTS / coverage
     width, height = target[0] * region, target[1] * region
     down, across = _averaging(grid, region, height), _averaging(grid, region, width).T.copy()
+    blur = _means(grid, region, _BLUR * region / grid)[1:]
+    blur /= blur.sum(axis=1, keepdims=True)
     likelihoods, histograms = np.zeros(_BINS, np.float32), np.zeros((2, _BINS), np.float32)
-    model = Colours(likelihoods, histograms, down, across, width, height, region, float(rate))
+    model = Colours(likelihoods, histograms, down, across, blur, width, height, region, float(rate))
     learn_colours(model, colour_response(model, patch)[1], 0.0, 0.0, True)
     return model
 
 
 def _averaging(grid: int, region: float, size: float) -> Floats:
-    """(grid, POINTS): box means along one axis, fading toward the region's edge."""
+    """Box means less their surround, fading toward the region's edge. A perfect blob gives 1."""
+    contrasts = _means(grid, region, size) - _SURROUND * _means(grid, region, size * _WIDER)
+    return (contrasts / (1 - _SURROUND / _WIDER) * hann(grid)[:, None]).astype(np.float32)
+
+
+def _means(grid: int, region: float, size: float) -> Floats:
+    """(grid, POINTS): along one axis, the mean over ``size`` points at each cell."""
     centres = (np.arange(grid) / grid - 0.5) * region
     distances = np.abs(np.arange(POINTS) - (POINTS - 1) / 2 - centres[:, None])
-    means = np.clip(size / 2 + 0.5 - distances, 0, 1) * np.sqrt(hann(grid))[:, None] / max(size, 1)
-    return means.astype(np.float32)
+    return (np.clip(size / 2 + 0.5 - distances, 0, 1) / max(size, 1)).astype(np.float32)
 
 
 @compiled("Tuple((u2[:,::1], f4[:,::1]))(u1[:,:,::1], f4[::1], i8)")
@@ -77,6 +89,21 @@ def colour_response(model: Colours, patch: Pixels) -> tuple[Spectrum, Bins]:
     spectrum = np.empty((1, grid, grid // 2 + 1), np.complex64)
     forward_into(product(product(model.down, likelihoods), model.across).reshape(1, grid, grid), spectrum)
     return spectrum[0], bins
+
+
+@compiled("f4[::1](Colours, u1[:,:,::1], f4)")
+def colour_weights(model: Colours, patch: Pixels, share: float) -> Floats:
+    """For each cell of the features: 1 among the target's colours, ``share`` less among the background's."""
+    likelihoods = look_up(patch, model.likelihoods, POINTS)[1]
+    squares = likelihoods.reshape(-1)
+    for i in range(squares.size):
+        squares[i] *= squares[i]  # Colours that the background shares then count for little.
+    weights = inner_products(product(model.blur, likelihoods), model.blur).reshape(-1)
+    for i in range(weights.size):
+        weights[i] = np.float32(1) - share * max(
+            np.float32(1) - np.float32(_LIFT) * weights[i], np.float32(0)
+        )
+    return weights
 
 
 @inlined

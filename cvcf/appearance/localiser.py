@@ -1,7 +1,6 @@
 """Finds the target near a pose, from the fused responses of the filters and the colour model."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,17 +8,19 @@ import numpy as np
 from cvcf._numeric import transforms
 from cvcf._numeric.arrays import Floats, Pixels, Spectrum
 from cvcf.appearance.branch import Branch
-from cvcf.appearance.colour import Bins, colour_response, first_colours, learn_colours
+from cvcf.appearance.colour import Bins, colour_response, colour_weights, first_colours, learn_colours
 from cvcf.appearance.embedding import Embedding, embed
 from cvcf.appearance.region import SearchRegion
 from cvcf.boxes import Pose
-from cvcf.features.steps import Steps
+from cvcf.features.steps import Steps, run
 from cvcf.filters import fourier
 from cvcf.patches import Frame
+from cvcf.scale.base import ScaleEstimator
 from cvcf.tracking.settings import Settings
 
 _PROBE = 1.2  # The factor on the size at which an assistant compares.
 _MAX_SLOPE = 0.3
+_FIXED = ScaleEstimator()
 
 
 @dataclass(slots=True)
@@ -50,28 +51,35 @@ class Localiser:
         self.first_embedding = None
         if self._deep:
             self.first_embedding = embed(self._branches[self._deep].first_maps, self.region, 0, 0)
-        patch = main.crop(frame, [region])[0][0]
-        self.colours = first_colours(patch, main.coverage, main.grid, target, settings.colour_rate)
+        patches = main.crop(frame, [region])
+        self.colours = first_colours(patches[0][0], main.coverage, main.grid, target, settings.colour_rate)
+        if settings.colour_focus:
+            main.filter.include(run(main.describe(patches, self._focus(patches[0][0])))[0], 1.0)
         self._last_response: Spectrum = np.zeros((main.grid, main.grid // 2 + 1), np.complex64)
 
-    def localise(
-        self, frame: Frame, pose: Pose, sizes: Sequence[tuple[float, float]] = ((1.0, 1.0),)
-    ) -> Steps[Detection]:
-        """Run the main filter around a pose, at the most probable of some (factor, prior) on its size."""
-        main = self._branches[0]
-        regions = [self.region.around(pose, factor) for factor, _ in sizes]
-        patches = main.crop(frame, regions)
-        samples = yield from main.describe(patches)
-        responses = main.filter.respond(samples)
-        best = 0
-        if len(sizes) > 1:
-            best = max(range(len(sizes)), key=lambda i: fourier.peak(responses[i])[0] * sizes[i][1])
-        region, patch, response = regions[best], patches[0][best], responses[best]
-        colours, bins = colour_response(self.colours, patch)
-        fused = fourier.added(response, colours, self._settings.colour_weight)
-        _, x, y = fourier.peak(fused)
-        pose = self.region.pose_at(region, x, y)
+    def localise(self, frame: Frame, pose: Pose, scale: ScaleEstimator = _FIXED) -> Steps[Detection]:
+        """Run the main filter around a pose, at the most probable of the sizes that an estimator offers."""
+        main, zoom = self._branches[0], None
+        while zoom is None:
+            sizes, best, peaks = scale.candidates(), 0, []
+            regions = [self.region.around(pose, factor) for factor, _ in sizes]
+            patches = main.crop(frame, regions)
+            samples = yield from main.describe(patches, self._focus(patches[0][0]))
+            responses = main.filter.respond(samples)
+            if len(sizes) > 1:
+                peaks = [fourier.peak(r)[0] * prior for r, (_, prior) in zip(responses, sizes, strict=True)]
+                best = peaks.index(max(peaks))
+            region, patch, response = regions[best], patches[0][best], responses[best]
+            colours, bins = colour_response(self.colours, patch)
+            fused = fourier.added(response, colours, self._settings.colour_weight)
+            height, x, y = fourier.peak(fused)
+            zoom = scale.correction(peaks, height)
+        pose = self.region.pose_at(region, x, y, zoom)
         return Detection(region, patch, bins, colours, fused, {0: samples[best]}, {0: response}, (x, y), pose)
+
+    def _focus(self, patch: Pixels) -> Floats | None:
+        share = self._settings.colour_focus
+        return colour_weights(self.colours, patch, share) if share else None
 
     def consult(self, frame: Frame, detection: Detection, frame_number: int = 0) -> Steps[bool]:
         """Let the assistants that are due amend a detection, and say if any did. On frame 0 all are due."""
@@ -94,7 +102,8 @@ class Localiser:
         return bool(maps)
 
     def move(self, detection: Detection, x: float, y: float) -> None:
-        detection.offset, detection.pose = (x, y), self.region.pose_at(detection.region, x, y)
+        detection.offset = x, y
+        detection.pose = Pose(*detection.region.moved(x, y)[:2], *detection.pose[2:])
 
     def resized(self, frame: Frame, detection: Detection) -> Steps[Pose]:
         """The detection's pose, nudged toward the size that its assistants answer more strongly."""

@@ -29,6 +29,6 @@ class SearchRegion(NamedTuple):
     def around(self, pose: Pose, factor: float = 1.0) -> Pose:
         return pose.scaled(self.across * factor, self.down * factor)
 
-    def pose_at(self, region: Pose, x: float, y: float) -> Pose:
-        """The target's pose at an offset from a region's centre."""
-        return region.moved(x, y).scaled(1 / self.across, 1 / self.down)
+    def pose_at(self, region: Pose, x: float, y: float, factor: float) -> Pose:
+        """The target's pose at an offset from a region's centre, ``factor`` times as large."""
+        return region.moved(x, y).scaled(factor / self.across, factor / self.down)

@@ -28,7 +28,7 @@ class FeatureStack:
     def __init__(self, features: Sequence[Feature], grid: int, first_maps: Sequence[Floats]) -> None:
         self._features = tuple(features)
         self._grid = grid
-        self._window = np.outer(hann(grid)[1:], hann(grid)[1:]).ravel()
+        self.window = np.outer(hann(grid)[1:], hann(grid)[1:]).ravel()
         finest = min(feature.stride for feature in features)
         for feature, maps in zip(features, first_maps, strict=True):
             cells = cells_needed(grid, feature.stride / finest)
@@ -50,19 +50,20 @@ class FeatureStack:
         ]
         self.is_usual_pair = [type(feature) for feature in features] == [Hog, ColourNames]
 
-    def of_usual_pair(self, patches: Pixels) -> Spectrum:
+    def of_usual_pair(self, patches: Pixels, window: Floats) -> Spectrum:
         """From patches to spectra in one compiled call, which leaves Python's lock to other threads."""
         first: Any = self._features[0]
         second: Any = self._features[1]
         return _usual_pair(
-            patches, first.texture, second.table, *self._bases, self._window, first.gain, second.gain
+            patches, first.texture, second.table, *self._bases, window, first.gain, second.gain
         )
 
-    def __call__(self, all_maps: Sequence[Floats]) -> Spectrum:
+    def __call__(self, all_maps: Sequence[Floats], window: Floats | None = None) -> Spectrum:
         """From each feature's maps to spectra (count, channels, grid, grid / 2 + 1).
 
         All are scaled like the first. Otherwise a wider view of a plain background would win on gain alone.
         """
+        window = self.window if window is None else window
         grid, count = self._grid, len(all_maps[0])
         sample, factors = np.zeros((sum(self._channels), grid, grid), np.float32), [0.0] * len(all_maps)
         spectra = np.empty((count, len(sample), grid, grid // 2 + 1), np.complex64)
@@ -74,9 +75,7 @@ class FeatureStack:
             start = 0
             for i, maps in enumerate(all_maps):
                 gain = self._features[i].gain
-                factors[i] = _fill(
-                    sample[start:], maps[patch], self._bases[i], self._window, gain, factors[i]
-                )
+                factors[i] = _fill(sample[start:], maps[patch], self._bases[i], window, gain, factors[i])
                 start += self._channels[i]
             forward(sample, spectra[patch])
         return spectra

@@ -19,6 +19,14 @@ class ScaleEstimator:
         """Factors on the current size, each with its prior."""
         return [(1.0, 1.0)]
 
+    def correction(self, peaks: list[float], height: float) -> float | None:
+        """A factor on the winning candidate, or None to have ``candidates`` asked again.
+
+        If there were several, ``peaks`` has each one's peak times its prior. ``height`` is the winner's own,
+        with the colours' response added.
+        """
+        return 1.0
+
     def refine(self, frame: Frame, pose: Pose) -> Pose:
         """Correct the size of a target that has been found, and learn from it."""
         return pose

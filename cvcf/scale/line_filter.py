@@ -63,7 +63,7 @@ def _top(response: np.ndarray, count: int) -> tuple[float, float]:
 
 @compiled("UniTuple(f8, 2)(LineFilter, f4[:,::1], f4, f8)")
 def follow(line: LineFilter, features: Floats, rate: float, bias: float) -> tuple[float, float]:
-    """How many pictures from the middle the target is, plus ``bias``, and how surely. Learns it there."""
+    """How many pictures from the middle the target is, plus ``bias``, and the response. Learns it there."""
     basis, label, template, power, sure = line
     count, size = features.shape
     spectra = product(basis, features).reshape(template.shape)
@@ -89,4 +89,4 @@ def follow(line: LineFilter, features: Floats, rate: float, bias: float) -> tupl
             template[k, 1, i] = (
                 keep * template[k, 1, i] + phase.real * spectra[k, 1, i] + phase.imag * spectra[k, 0, i]
             )
-    return position, trust
+    return position, height

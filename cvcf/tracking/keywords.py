@@ -33,6 +33,7 @@ class Keywords(TypedDict, total=False):
     learning_rate: float
     label_sigma: float
     colour_weight: float
+    colour_focus: float
     colour_rate: float
     augment: bool
     components: int
@@ -66,6 +67,8 @@ class Keywords(TypedDict, total=False):
     scale_prior: float
     shape_rate: float
     rotation_step: float
+    size_interval: int
+    aspect_interval: int
     rotation_interval: int
     branch: BranchSettings
     assistant_interval: int

@@ -88,7 +88,7 @@ class Loop:
 
     def _follow(self, frame: Frame) -> Steps[None]:
         expected = self._confined(self._motion.predict(self.pose))
-        detection = yield from self.localiser.localise(frame, expected, self._scale.candidates())
+        detection = yield from self.localiser.localise(frame, expected, self._scale)
         yield from self.localiser.consult(frame, detection, self._frames if self._checkpoints else 0)
         verdict = self.judge.held(frame, detection, expected)
         if verdict.score < TRUSTED and (yield from self.localiser.consult(frame, detection)):

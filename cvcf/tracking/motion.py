@@ -7,33 +7,58 @@ from cvcf.boxes import Pose
 MIN_SIDE = 4.0  # Pixels.
 _MAX_SIDE = 1.2  # Frame sides.
 _RATE = 0.2
-_SLOW = 0.25  # Box sides a frame. Up to this the filters do better unaided; at twice this they get it all.
+# A frame: in box sides, the logarithms of the sides, and radians. Up to these the filters do better unaided.
+_SLOW_SHIFT, _SLOW_ZOOM, _SLOW_TURN = 0.25, 0.03, 0.03
+_DAMPING = 0.85  # Of the last step. An unsure estimator accepts what is predicted, which must die down.
 
 
-class Motion:
+class _Trend:
     """The next step is the last one, times the correlation that successive steps have had.
 
     So a ball's flight is continued, and a shaking camera's jolts are not.
     """
 
     def __init__(self) -> None:
-        self._step = 0j
+        self.step = 0j
         self._agreement = self._energy = 0.0
 
-    def predict(self, pose: Pose) -> Pose:
-        share = min(max(self._agreement / self._energy, 0.0), 1.0) if self._energy else 1.0
-        length = math.hypot(self._step.real / pose.width, self._step.imag / pose.height)
-        share *= min(max(length / _SLOW - 1, 0.0), 1.0)
-        x, y, *shape = pose
-        return Pose(x + share * self._step.real, y + share * self._step.imag, *shape)
-
-    def observe(self, before: Pose, now: Pose) -> None:
-        last, self._step = self._step, complex(now.x - before.x, now.y - before.y)
-        self._agreement += _RATE * ((self._step * last.conjugate()).real - self._agreement)
+    def observe(self, step: complex) -> None:
+        last, self.step = self.step, step
+        self._agreement += _RATE * ((step * last.conjugate()).real - self._agreement)
         self._energy += _RATE * (abs(last) ** 2 - self._energy)
 
+    def next(self, pace: float, most: float = 1.0) -> complex:
+        """``pace`` is the last step over a slow one. From twice that on, all of it may be continued."""
+        share = self._agreement / self._energy if self._energy else 1.0
+        return self.step * (min(max(share, 0.0), most) * min(pace - 1, 1.0))
+
+
+class Motion:
+    """Continues a quick and steady shift, zoom or turn."""
+
+    def __init__(self) -> None:
+        self._shift, self._zoom, self._turn = _Trend(), _Trend(), _Trend()
+
+    def predict(self, pose: Pose) -> Pose:
+        x, y, width, height, angle = pose
+        step = self._shift.step
+        if (pace := math.hypot(step.real / width, step.imag / height) / _SLOW_SHIFT) > 1:
+            step = self._shift.next(pace)
+            x, y = x + step.real, y + step.imag
+        if (pace := abs(self._zoom.step) / _SLOW_ZOOM) > 1:
+            zoom = math.exp(self._zoom.next(pace, _DAMPING).real)
+            width, height = width * zoom, height * zoom
+        if (pace := abs(self._turn.step) / _SLOW_TURN) > 1:
+            angle += self._turn.next(pace, _DAMPING).real
+        return Pose(x, y, width, height, angle)
+
+    def observe(self, before: Pose, now: Pose) -> None:
+        self._shift.observe(complex(now.x - before.x, now.y - before.y))
+        self._zoom.observe(math.log(now.width * now.height / (before.width * before.height)) / 2)
+        self._turn.observe(now.angle - before.angle)
+
     def stop(self) -> None:
-        self._step = 0j
+        self._shift.step = self._zoom.step = self._turn.step = 0j
 
 
 def confined(pose: Pose, first: Pose, frame_size: tuple[int, int]) -> Pose:

@@ -99,7 +99,9 @@ def _with_parts(preset: Settings, changes: dict[str, Any]) -> Settings:
         raise ValueError(f"assistants must be a list of Assistant; got {assistants!r}")
     features = _features(changes.pop("features", main.features), main.features)
     filter_ = _part("filter", changes.pop("filter", main.filter), FilterSettings, _FILTERS, main.filter)
-    scale_choice = changes.pop("scale", preset.scale)
+    # A setting that only a pyramid has asks for one.
+    implied = "map" if {"scales", "scale_prior"} & changes.keys() else preset.scale
+    scale_choice = changes.pop("scale", implied)
     scale = _part("scale", scale_choice, FixedScale, _SCALES, preset.scale)
     if scale_choice == "ml":
         scale = replace(scale, scale_prior=float("inf"))

@@ -1,6 +1,5 @@
 """The named trackers."""
 
-import math
 from copy import replace
 
 from cvcf.features.colour_names import ColourNames
@@ -16,6 +15,8 @@ from cvcf.tracking.settings import Assistant, Settings
 
 _COMPACT = (Hog(components=9, texture=False), ColourNames(components=3, gain=0.6))
 
+_SIZE_ALONE = ShapeFilter(aspect_interval=0, rotation_interval=0)
+
 _FAST = Settings(
     main=BranchSettings(
         features=_COMPACT,
@@ -26,7 +27,7 @@ _FAST = Settings(
     ),
     scale=ShapeFilter(),
     padding=4.5,
-    colour_weight=0.9,
+    colour_weight=0.7,
 )
 
 _DEEP = BranchSettings(
@@ -41,14 +42,14 @@ _FIRST_LAYER = Conv(layer=1, cell=6, contrast_floor=0.05, precision="auto")
 
 _DCF = Settings(
     main=BranchSettings(features=(Hog(), ColourNames(gain=0.5)), filter=Dcf(), patch_size=96),
-    scale=Pyramid(scale_prior=math.inf),
+    scale=_SIZE_ALONE,
     padding=2.5,
     squareness=0.5,
 )
 
 _SRDCF = Settings(
     main=BranchSettings(features=(Hog(),), filter=Srdcf(train_interval=2), patch_size=200),
-    scale=Pyramid(scales=7, scale_step=1.01, scale_prior=math.inf),
+    scale=_SIZE_ALONE,
 )
 
 PRESETS = frozendict(
@@ -56,9 +57,10 @@ PRESETS = frozendict(
         "fast": _FAST,
         "kcf": Settings(
             main=BranchSettings(features=_COMPACT, filter=Kcf(), patch_size=96, label_sigma=0.1),
-            scale=Pyramid(),
+            scale=Pyramid(scale_step=1.04, size_interval=3),
             padding=2.7,
-            colour_weight=0.9,
+            colour_weight=1.3,
+            colour_focus=0.85,
         ),
         "dcf": _DCF,
         "srdcf": _SRDCF,
@@ -76,7 +78,7 @@ PRESETS = frozendict(
                 patch_size=224,
                 label_sigma=0.085,
             ),
-            scale=Pyramid(scale_prior=0.3),
+            scale=_SIZE_ALONE,
         ),
         "fusion": replace(
             _FAST,

@@ -138,7 +138,7 @@ def test_the_usual_pair_in_one_call_gives_the_same_spectra(components):
     )
     maps = [feature(batch) for feature in features]
     stack = FeatureStack(features, 12, maps)
-    np.testing.assert_allclose(stack.of_usual_pair(batch), stack(maps), atol=1e-5)
+    np.testing.assert_allclose(stack.of_usual_pair(batch, stack.window), stack(maps), atol=1e-5)
 
 
 @pytest.mark.parametrize("shape", [(1, 1, 12, 12), (1, 1, 11, 10), (1, 11, 11)])

@@ -28,7 +28,7 @@ def test_a_loss_is_reported_and_the_target_found_elsewhere(name, hidden):
         assert tracker.update(hidden) == (False, (0, 0, 0, 0))
         assert tracker.getTrackingScore() < tracker.settings.loss_threshold
     assert tracker.box[2:] == pytest.approx(size)
-    ok, box = [tracker.update(scene(FAR)) for _ in range(15)][-1]
+    ok, box = [tracker.update(scene(FAR)) for _ in range(8)][-1]
     assert ok and overlap(box, FAR) > 0.8
 
 

@@ -7,7 +7,7 @@ import pytest
 import cvcf
 from cvcf.boxes import Pose
 from cvcf.tracking.motion import Motion
-from tests.scenes import follow, overlap, scene
+from tests.scenes import follow, overlap, scene, texture
 
 
 @pytest.mark.parametrize(
@@ -30,6 +30,16 @@ def test_a_ball_that_moves_three_of_its_widths_a_frame_is_followed(name):
     boxes = [(x - 6.5, y - 6.5, 14, 14) for x, y in centres]
     run = follow(cvcf.create(name), frames, boxes[0])
     assert min(overlap(box, truth) for (_, box, *_), truth in zip(run, boxes[1:], strict=True)) > 0.5
+
+
+@pytest.mark.parametrize("name", ["fast", "kcf"])
+def test_a_small_marker_is_not_left_for_the_busy_background_around_it(name):
+    wall = texture(5, 320, 240, grain=5)[..., :1].repeat(3, axis=2)
+    centres = [(round(160 + 80 * np.cos(0.09 * t)), round(120 + 80 * np.sin(0.09 * t))) for t in range(30)]
+    frames = [cv2.circle(wall.copy(), at, 5, (80, 185, 125), -1, cv2.LINE_AA) for at in centres]
+    boxes = [(x - 8.5, y - 8.5, 18, 18) for x, y in centres]
+    run = follow(cvcf.create(name, loss_threshold=0), frames, boxes[0])
+    assert min(overlap(box, truth) for (_, box, *_), truth in zip(run, boxes[1:], strict=True)) > 0.4
 
 
 def test_the_rotated_box_is_in_opencvs_convention():

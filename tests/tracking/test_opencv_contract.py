@@ -30,11 +30,10 @@ def test_calls_and_answers_are_shaped_like_opencvs(name):
 
 
 def assert_close(box, truth, pixels):
-    """Sizes from a pyramid move in steps of 2 or 3%."""
     assert np.add(box[:2], np.divide(box[2:], 2)) == pytest.approx(
         np.add(truth[:2], np.divide(truth[2:], 2)), abs=pixels
     )
-    assert box[2:] == pytest.approx(truth[2:], rel=0.1)
+    assert box[2:] == pytest.approx(truth[2:], rel=0.06)
 
 
 def test_it_follows_to_a_pixel_and_repeats_exactly(name):
