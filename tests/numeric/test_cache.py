@@ -192,6 +192,21 @@ def test_a_frozen_program_compiles_by_itself_and_only_at_first(cold):
     assert cold.run(frozen) == ("120 False", [])
 
 
+def test_compiling_one_kernel_does_not_rename_the_next(cold):
+    (cold.package / "wide.py").write_text("""
+from cvcf._numeric.compiled import compiled
+from cvcf._numeric.lanes import evens, spread, total
+@compiled("f4(f4)")
+def first(x):
+    return total(spread(x))
+@compiled("f4(f4)")
+def second(x):
+    return total(evens(spread(x), spread(first(x))))
+""")
+    frozen = "import sys; sys.frozen = True; from toy.wide import second; print(second(1))"
+    assert [cold.run(frozen) for _ in range(2)][1] == ("136.0", [])
+
+
 def test_a_faulty_kernel_fails_its_own_module_and_the_warm_up(warm):
     warm.edit("outer.py", "helper(x) +", "helper(x).missing +")
     assert "missing" in warm.start().communicate()[1]

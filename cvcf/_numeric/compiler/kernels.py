@@ -69,7 +69,9 @@ class Intrinsic(Source):
 
     def _resolved(self, value: Any) -> Any:
         if isinstance(value, FunctionType) and _root(value.__module__) == _root(self.function.__module__):
-            return None if value is self.function else Intrinsic(value)
+            # The compiler's own are imported lazily, so they would count only after a compilation.
+            is_compilers = value.__module__.startswith(f"{__package__}.")
+            return None if value is self.function or is_compilers else Intrinsic(value)
         return value if isinstance(value, (*_LITERALS, tuple)) else None  # Numba must stay unimported.
 
 
