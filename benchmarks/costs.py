@@ -144,7 +144,9 @@ def starts(scratch: Path) -> Iterator[tuple[str, list[tuple[float, str, int]]]]:
         yield "Installed by root, run read-only by another user", run(7, by=[*nobody, *script])
     if find_spec("PyInstaller"):
         python("-m", "PyInstaller", "--exclude-module", "torch", program)
-        yield "A PyInstaller folder, first launch", run(by=[scratch / "dist/program/program"])
+        first, second = run(2, by=[scratch / "dist/program/program"])
+        yield "A PyInstaller folder, first launch", [first]
+        yield "Its second launch", [second]
     os.truncate(max(compiled.rglob("*.kernel"), key=lambda file: file.stat().st_size), 1000)
     yield "The largest kernel's file is truncated", run()
     shutil.rmtree(compiled)

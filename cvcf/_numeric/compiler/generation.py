@@ -16,35 +16,25 @@ from cvcf._numeric.compiler.vectors import instruction_sets
 
 _ADDRESS = "numba.dynamic.globals"  # Begins the name of a variable that points into this process.
 # Numba's own are atomic. No two threads share a count here, since each call wraps its arguments anew.
-_COUNTING = """
-declare void @NRT_MemInfo_call_dtor(ptr)
-define void @NRT_incref(ptr %block) noinline {
-  %none = icmp eq ptr %block, null
-  br i1 %none, label %done, label %count
-count:
-  %old = load SIZE, ptr %block
-  %new = add SIZE %old, 1
-  store SIZE %new, ptr %block
-  br label %done
-done:
-  ret void
-}
-define void @NRT_decref(ptr %block) noinline {
-  %none = icmp eq ptr %block, null
-  br i1 %none, label %done, label %count
-count:
-  %old = load SIZE, ptr %block
-  %new = sub SIZE %old, 1
-  store SIZE %new, ptr %block
-  %last = icmp eq SIZE %new, 0
-  br i1 %last, label %free, label %done
-free:
-  call void @NRT_MemInfo_call_dtor(ptr %block)
-  br label %done
-done:
-  ret void
-}
-""".replace("SIZE", str(cgutils.intp_t))
+_COUNTING = "declare void @NRT_MemInfo_call_dtor(ptr)" + "".join(
+    f"""
+    define void @NRT_{name}(ptr %block) noinline {{
+      %none = icmp eq ptr %block, null
+      br i1 %none, label %done, label %count
+    count:
+      %old = load {cgutils.intp_t}, ptr %block
+      %new = add nsw {cgutils.intp_t} %old, {change}
+      store {cgutils.intp_t} %new, ptr %block
+      %last = icmp eq {cgutils.intp_t} %new, 0
+      br i1 %last, label %free, label %done
+    free:
+      call void @NRT_MemInfo_call_dtor(ptr %block)
+      br label %done
+    done:
+      ret void
+    }}"""
+    for name, change in (("incref", 1), ("decref", -1))
+)
 _target_machine = cache(machine.Processor.target_machine)
 
 

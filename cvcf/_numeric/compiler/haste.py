@@ -6,13 +6,14 @@ from types import BuiltinFunctionType
 from typing import Any
 
 from numba import types
-from numba.core import base, errors, ir, lowering, targetconfig
+from numba.core import base, errors, ir, lowering, postproc, targetconfig, transforms
 from numba.core.runtime.context import NRTContext
 from numba.core.types.functions import BaseFunction
 from numba.core.typing.context import BaseContext as Typing
 
 _call_type, _value_type = BaseFunction.get_call_type, Typing.resolve_value_type
 _binop, _meminfos = lowering.Lower.lower_binop, NRTContext.get_meminfos
+_full_post_process = postproc.PostProcessor.run
 _known_value_type = cache(_value_type)
 _call_types: dict[Any, Any] = {}
 
@@ -41,6 +42,16 @@ def _array_meminfos(runtime: Any, builder: Any, kind: Any, value: Any) -> Any:
     if isinstance(kind, types.Array):
         return [(types.MemInfoPointer(kind.dtype), builder.extract_value(value, 0))]
     return _meminfos(runtime, builder, kind, value)
+
+
+def _post_process(processor: Any, emit_dels: bool = False, extend_lifetimes: bool = False) -> None:
+    """After many passes Numba works out each block's live variables, which only generators need."""
+    function = processor.func_ir
+    if function.is_generator or emit_dels:
+        _full_post_process(processor, emit_dels, extend_lifetimes)
+    else:
+        function.blocks, function.generator_info = transforms.canonicalize_cfg(function.blocks), None
+        function.variable_lifetime = postproc.VariableLifetime(function.blocks)
 
 
 def _variables(instruction: Any, value: Any) -> list[Any]:
@@ -76,6 +87,7 @@ STAND_INS = (
     (Typing, "resolve_value_type", _remembered_value_type),
     (lowering.Lower, "lower_binop", _plain_binop),
     (NRTContext, "get_meminfos", _array_meminfos),
+    (postproc.PostProcessor, "run", _post_process),
     (ir.Inst, "_rec_list_vars", _variables),
     (base, "_has_loc", cache(base._has_loc)),
     (base.BaseContext, "get_abi_sizeof", cache(base.BaseContext.get_abi_sizeof)),
