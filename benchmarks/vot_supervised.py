@@ -35,11 +35,11 @@ from vot_integration.server import mask_box
 from vot_integration.stacks import STACK_FILE
 from vot_integration.workspace import write_workspace
 
+type Rows = list[list[str]]
+
 BASELINES = ["cv2.KCF", "cv2.CSRT"]
 CLIP_FRAMES, CLIP_SPACING, ROTATED_EXCESS = 50, 5, 1.2
 STARTS, RESTART_DELAY, BURN_IN = 5, 5, 10
-
-Rows = list[list[str]]
 
 
 def run_toolkit(workspace: Path, *arguments: str) -> str:
