@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cvcf._numeric.arrays import Floats, Pixels, Spectrum
 from cvcf.boxes import Pose
@@ -52,6 +53,22 @@ class Branch:
         if self.stack.is_usual_pair:
             return self.stack.of_usual_pair(patches[0], window)
         return self.stack((yield from self.maps(patches)), window)
+
+    def zoomed(
+        self, all_maps: Sequence[Floats], x: float, y: float, zooms: NDArray[np.float64]
+    ) -> list[Floats]:
+        """From one region's maps, those of regions ``zooms`` times as large about an offset from its centre.
+
+        Interpolating them is as good as computing the features again, and spares a network's run.
+        """
+        zoomed = []
+        for feature, maps in zip(self._features, all_maps, strict=True):
+            last = maps.shape[-1] // 2
+            cells, shifts = np.arange(-last, last + 1), np.array([x, y]) * self._pixels / feature.stride
+            places = np.clip(np.add.outer(shifts, np.outer(zooms, cells)), -last, last)
+            across, down = np.maximum(1 - abs(places[:, :, None, :, None] - cells), 0).astype(np.float32)
+            zoomed.append(down @ maps @ across.mT)
+        return zoomed
 
     def _variants(self, frame: Frame, region: Pose) -> list[Spectrum]:
         shifts = [0.0, *(shift / self.grid for shift in _SHIFTS)]

@@ -1,7 +1,7 @@
 """Finds the target near a pose, from the fused responses of the filters and the colour model."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from cvcf._numeric.arrays import Floats, Pixels, Spectrum
 from cvcf.appearance.branch import Branch
 from cvcf.appearance.colour import Bins, colour_response, colour_weights, first_colours, learn_colours
 from cvcf.appearance.embedding import Embedding, embed
+from cvcf.appearance.outline import Outline
 from cvcf.appearance.region import SearchRegion
 from cvcf.boxes import Pose
 from cvcf.features.steps import Steps, run
@@ -18,7 +19,7 @@ from cvcf.patches import Frame
 from cvcf.scale.base import ScaleEstimator
 from cvcf.tracking.settings import Settings
 
-_PROBE = 1.2  # The factor on the size at which an assistant compares.
+_PROBES = np.array([1.2, 1 / 1.2])  # The factors on the size that an assistant compares.
 _MAX_SLOPE = 0.3
 _FIXED = ScaleEstimator()
 
@@ -37,6 +38,8 @@ class Detection:
     offset: tuple[float, float]
     """From the region's centre, in fractions of its sides."""
     pose: Pose
+    maps: dict[int, list[Floats]] = field(default_factory=dict)
+    """The assistants' features."""
     embedding: Embedding | None = None
 
 
@@ -53,6 +56,7 @@ class Localiser:
             self.first_embedding = embed(self._branches[self._deep].first_maps, self.region, 0, 0)
         patches = main.crop(frame, [region])
         self.colours = first_colours(patches[0][0], main.coverage, main.grid, target, settings.colour_rate)
+        self._outline = Outline(frame, pose, self.colours.likelihoods) if settings.outline_gain else None
         if settings.colour_focus:
             main.filter.include(run(main.describe(patches, self._focus(patches[0][0])))[0], 1.0)
         self._last_response: Spectrum = np.zeros((main.grid, main.grid // 2 + 1), np.complex64)
@@ -87,7 +91,8 @@ class Localiser:
         for index, assistant in enumerate(self._settings.assistants, 1):
             if frame_number % assistant.assistant_interval == 0 and index not in detection.responses:
                 branch = self._branches[index]
-                maps[index] = yield from branch.maps(branch.crop(frame, [detection.region]))
+                patches = branch.crop(frame, [detection.region])
+                maps[index] = detection.maps[index] = yield from branch.maps(patches)
                 samples = branch.stack(maps[index])
                 response = branch.filter.respond(samples)[0]
                 detection.samples[index], detection.responses[index] = samples[0], response
@@ -105,19 +110,22 @@ class Localiser:
         detection.offset = x, y
         detection.pose = Pose(*detection.region.moved(x, y)[:2], *detection.pose[2:])
 
-    def resized(self, frame: Frame, detection: Detection) -> Steps[Pose]:
-        """The detection's pose, nudged toward the size that its assistants answer more strongly."""
+    def resized(self, frame: Frame, detection: Detection, doubt: float) -> Pose:
+        """The detection's pose after second opinions on its size, of which there is ``doubt`` from 0 to 1."""
         pose = detection.pose
-        for index, assistant in enumerate(self._settings.assistants, 1):
-            if assistant.size_gain and index in detection.responses:
-                branch, region = self._branches[index], self.region.around(pose)
-                regions = [region.scaled(zoom, zoom) for zoom in (_PROBE, 1 / _PROBE)]
-                samples = yield from branch.describe(branch.crop(frame, regions))
+        for index, maps in detection.maps.items():
+            if gain := self._settings.assistants[index - 1].size_gain:
+                branch = self._branches[index]
+                samples = branch.stack(branch.zoomed(maps, *detection.offset, _PROBES))
                 larger, smaller = (fourier.value_at(r, 0, 0) for r in branch.filter.respond(samples))
                 height = fourier.value_at(detection.responses[index], *detection.offset)
                 slope = (larger - smaller) / max(height, 0.05)
-                zoom = math.exp(assistant.size_gain * min(max(slope, -_MAX_SLOPE), _MAX_SLOPE))
+                zoom = math.exp(gain * min(max(slope, -_MAX_SLOPE), _MAX_SLOPE))
                 pose = pose.scaled(zoom, zoom)
+        if self._outline:
+            pose = self._outline.resized(
+                frame, pose, self.colours.likelihoods, self._settings.outline_gain * doubt
+            )
         return pose
 
     def learn(self, detection: Detection) -> None:

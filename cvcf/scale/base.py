@@ -6,14 +6,21 @@ from cvcf.boxes import Pose
 from cvcf.patches import Frame
 from cvcf.settings import Checked
 
+_UNSURE = 0.07
+
 
 class ScaleEstimator:
     """Has two chances a frame: to offer sizes for the translation filter to try, and to refine the result."""
 
     @property
+    def doubt(self) -> float:
+        """Of the last estimate, from 0 to 1."""
+        return 0.0
+
+    @property
     def unsure(self) -> bool:
-        """Whether the last estimate was weak enough to want a second opinion."""
-        return False
+        """Whether that is enough to want a second opinion."""
+        return self.doubt > _UNSURE
 
     def candidates(self) -> list[tuple[float, float]]:
         """Factors on the current size, each with its prior."""

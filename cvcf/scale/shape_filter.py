@@ -21,7 +21,6 @@ _VIEW_SIDE = 52  # One view of the frame supplies all the pictures.
 _VIEW_EXTENT = 1.7  # In box sides.
 _SURE_SIZE = 0.3
 _SURE_ANGLE = 0.55  # A deforming target fakes turns, and real ones are rarer than changes of size.
-_UNSURE = 0.28  # Of the size filter's response.
 _SURE_PROPORTIONS = 0.45
 _SUDDEN = 0.75  # When the size filter's response falls to this share of its last, every filter is asked.
 # A frame. What changes by more than this, in radians or in the logarithm, is estimated again in the next.
@@ -87,8 +86,8 @@ class ShapeEstimator(ScaleEstimator):
             self._angle = row((0.0, 0.0, settings.rotation_step), _SURE_ANGLE, _QUICK_ANGLE, interval, 1)
 
     @property
-    def unsure(self) -> bool:
-        return self._size.response < _UNSURE
+    def doubt(self) -> float:
+        return min(max(1 - self._size.response / _SURE_SIZE, 0.0), 1.0)
 
     def refine(self, frame: Frame, pose: Pose) -> Pose:
         self._frames = now = self._frames + 1

@@ -34,6 +34,7 @@ class Keywords(TypedDict, total=False):
     label_sigma: float
     colour_weight: float
     colour_focus: float
+    outline_gain: float
     colour_rate: float
     augment: bool
     components: int

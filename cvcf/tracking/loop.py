@@ -83,7 +83,7 @@ class Loop:
             self.localiser.move(given.detection, 0.0, 0.0)
             verdict = self._trust(frame, given.detection)
         verdict.score = 1.0
-        yield from self._accept(frame, verdict)
+        self._accept(frame, verdict)
         self._motion.stop()
 
     def _follow(self, frame: Frame) -> Steps[None]:
@@ -115,12 +115,12 @@ class Loop:
                 if other and other.score >= max(bar, self._bar):
                     self._undo_drift()
                     verdict = self._take(recovery, other)
-        yield from self._accept(frame, verdict)
+        self._accept(frame, verdict)
 
     def _search(self, frame: Frame, recovery: Recovery) -> Steps[None]:
         best = yield from recovery.best_candidate(frame)
         if best and best.score >= self._bar:
-            yield from self._accept(frame, self._take(recovery, best))
+            self._accept(frame, self._take(recovery, best))
         else:
             self.score = min(recovery.score, 0.99 * self._threshold)
             self.pose = recovery.guess = self._confined(recovery.guess)
@@ -149,10 +149,10 @@ class Loop:
             self._state = Tentative(recovery, (1 + candidate.score) / 2, self._frames + _PROBATION)
         return candidate
 
-    def _accept(self, frame: Frame, verdict: Verdict) -> Steps[None]:
+    def _accept(self, frame: Frame, verdict: Verdict) -> None:
         pose, self.score = verdict.pose, verdict.score
         if self._scale.unsure and self.found:
-            pose = yield from self.localiser.resized(frame, verdict.detection)
+            pose = self.localiser.resized(frame, verdict.detection, self._scale.doubt)
         self.localiser.learn(verdict.detection)
         self.judge.learn(verdict)
         pose = self._scale.refine(frame, pose) if self.found else Pose(pose.x, pose.y, *self.pose[2:])

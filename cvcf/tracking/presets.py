@@ -28,6 +28,7 @@ _FAST = Settings(
     scale=ShapeFilter(),
     padding=4.5,
     colour_weight=0.7,
+    outline_gain=0.8,
 )
 
 _DEEP = BranchSettings(
@@ -82,7 +83,7 @@ PRESETS = frozendict(
         ),
         "fusion": replace(
             _FAST,
-            assistants=(Assistant(branch=_DEEP, assistant_weight=2.5, assistant_interval=4, size_gain=0.2),),
+            assistants=(Assistant(branch=_DEEP, assistant_weight=2.5, assistant_interval=4, size_gain=0.3),),
         ),
     }
 )

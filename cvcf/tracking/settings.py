@@ -28,6 +28,7 @@ class Settings(Checked):
     squareness: float = number(1.0, 0, 1, "1 makes the region a square; 0 keeps the box's shape.")
     colour_weight: float = number(0.0, 0, 10, "The weight of the colour histogram's response.")
     colour_focus: float = number(0.0, 0, 1, "How far the features fade where the background's colours are.")
+    outline_gain: float = number(0.0, 0, 1, "How far the colours' outline moves an unsure size.")
     colour_rate: float = number(0.04, 0, 1, "The colour histogram's learning rate.")
     loss_threshold: float = number(
         0.5, 0, 1, "The score under which the target is lost; 0 never reports a loss."

@@ -4,9 +4,16 @@ import numpy as np
 import pytest
 
 import cvcf
+from cvcf.appearance.branch import Branch
+from cvcf.boxes import Pose
 from cvcf.evaluation import load_dataset
+from cvcf.features import steps
+from cvcf.features.intensity import Intensity
+from cvcf.filters.dcf import Dcf
+from cvcf.patches import Frame
 from cvcf.scale.pyramid import Pyramid
-from tests.scenes import drifting, follow, overlap, scene
+from cvcf.tracking.branch import BranchSettings
+from tests.scenes import background, drifting, follow, overlap, paste, scene, texture
 
 
 @pytest.mark.parametrize("growth", [0.99, 1.01])
@@ -54,6 +61,31 @@ def test_a_target_that_starts_to_spin_is_followed(degrees):
     assert tracker.rotated_box[2] == pytest.approx(15 * degrees, abs=5)
 
 
+def test_the_outline_gives_the_size_of_a_target_whose_pattern_never_repeats():
+    boxes = [(160 - w / 2, 120 - h / 2, w, h) for w, h in np.linspace((40, 50), (70, 35), 40)]
+    frames = [
+        paste(background(), texture(t, 48, 48) // np.uint8([8, 3, 2]) + np.uint8([0, 0, 127]), box)
+        for t, box in enumerate(boxes)
+    ]
+
+    def last_overlap(**settings):
+        return overlap(follow(cvcf.create(loss_threshold=0, **settings), frames, boxes[0])[-1][2], boxes[-1])
+
+    assert last_overlap() > 0.75 > last_overlap(outline_gain=0)
+
+
+def test_zoomed_maps_are_those_of_the_zoomed_region():
+    ramps = np.dstack(np.meshgrid(np.arange(250), np.arange(250))).mean(axis=2, keepdims=True)
+    frame, region = Frame(ramps.repeat(3, axis=2).astype(np.uint8)), Pose(120, 130, 160, 100)
+    branch = Branch(BranchSettings(features=(Intensity(),), filter=Dcf()), frame, region, (0.3, 0.3))
+    [maps], [wanted] = (
+        steps.run(branch.maps(branch.crop(frame, [own])))
+        for own in (region, region.moved(0.1, -0.05).scaled(0.7, 0.7))
+    )
+    [zoomed] = branch.zoomed([maps], 0.1, -0.05, np.array([0.7]))
+    np.testing.assert_allclose(zoomed, wanted, atol=0.01 * np.ptp(maps))
+
+
 def test_a_pyramids_setting_asks_for_a_pyramid():
     assert cvcf.create("srdcf", scales=5).settings.scale == Pyramid(scales=5)
 
@@ -63,7 +95,7 @@ def test_the_deep_filter_keeps_the_size_of_a_crumpling_bag(data):
     frames = list(islice(bag.frames(), 90))
 
     def mean_overlap(**settings):
-        run = follow(cvcf.create("fusion", **settings), frames, bag.boxes[0])
+        run = follow(cvcf.create("fusion", outline_gain=0, **settings), frames, bag.boxes[0])
         return np.mean(
             [overlap(box, truth) for (_, box, *_), truth in zip(run, bag.boxes[1:90], strict=True)]
         )
