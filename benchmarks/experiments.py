@@ -34,7 +34,7 @@ def plain(name: str, **settings: Any) -> TrackerSpec:
 
 
 def dcf_on(features: str) -> TrackerSpec:
-    return plain("deepdcf", features=features, scale="fixed")
+    return plain("deepdcf", features=features, scale="fixed", squareness=0)
 
 
 def kcf(**settings: Any) -> TrackerSpec:

@@ -70,7 +70,6 @@ PRESETS = frozendict(
             main=BranchSettings(
                 features=(_FIRST_LAYER,), filter=Dcf(learning_rate=0.018), patch_size=224, label_sigma=0.08
             ),
-            squareness=0.0,
         ),
         "deepsrdcf": Settings(
             main=BranchSettings(
