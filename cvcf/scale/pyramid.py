@@ -68,7 +68,7 @@ class PyramidSearch(ScaleEstimator):
         points, changes = sorted(zip(self._changes, peaks, strict=True)), sorted(self._changes)
         if 0 < (at := changes.index(best)) < len(changes) - 1:
             change = _vertex(*points[at - 1 : at + 2])
-        elif abs(2 * best) < _REACH:
+        elif 0 < abs(2 * best) < _REACH:
             self._changes = [0.0, best, 2 * best]
             return None
         is_due = abs(change) > _QUICK * (self._frames + 1) or self._settings.size_interval == 1
