@@ -8,6 +8,7 @@ import argparse
 import json
 import sys
 from collections.abc import Iterator
+from copy import replace
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -15,8 +16,6 @@ import cv2
 import numpy as np
 from rich.console import Console
 from rich.progress import track
-from rich.table import Table
-from rich.text import Text
 
 import cvcf
 from cvcf.cli.eval import TRACKER_SYNTAX, parse_tracker
@@ -28,9 +27,9 @@ from cvcf.evaluation.scoring.metrics import curve_scores, curves, geometric_mean
 from cvcf.evaluation.trajectory import Trajectory
 lazy from cvcf.evaluation.report.plots import speed_plot
 
-DEFAULT_TRACKERS = [*cvcf.TRACKER_NAMES, "cv2.KCF", "cv2.CSRT"]
+DEFAULT_TRACKERS = [*cvcf.TRACKER_NAMES, "cv2.MOSSE", "cv2.KCF", "cv2.CSRT"]
 TRACKERS_WITH_MODELS = ["cv2.Vit", "cv2.Nano"]
-BASELINES = ["cv2.KCF", "cv2.CSRT", "cv2.Nano"]
+BASELINES = ["cv2.MOSSE", "cv2.KCF", "cv2.CSRT", "cv2.Nano"]
 BATCH_BYTES = 256 << 20
 
 
@@ -40,6 +39,8 @@ class TargetFigures:
     ms: float | None
     """The mean successful update; None if there was none."""
     is_otb: bool
+    all_ms: float | None = None
+    """The mean of all updates, lost ones too."""
 
 
 @dataclass
@@ -106,6 +107,7 @@ def summarise(sequences: list[Sequence], runs: list[Trajectory]) -> TrackerFigur
             auc=curve_scores(*curves(sequence, [run]))["auc"],
             ms=seconds and 1000 * seconds,
             is_otb=sequence.layout == "otb" and bool(sequence.attributes),  # Others borrow OTB's layout.
+            all_ms=1000 * float(run.seconds[1:].mean()) if len(run) > 1 else None,
         )
     updates = np.concatenate([run.update_seconds for run in runs])
     return TrackerFigures(targets, 1000 * float(np.percentile(updates, 99)) if updates.size else None)
@@ -113,19 +115,19 @@ def summarise(sequences: list[Sequence], runs: list[Trajectory]) -> TrackerFigur
 
 def print_table(figures: dict[str, TrackerFigures]) -> None:
     targets = next(iter(figures.values())).targets.values()
-    baselines = [name for name in BASELINES if name in figures]
-    table = Table("Tracker", box=None)
-    otb = sum(target.is_otb for target in targets)
-    for heading in (f"AUC\nall {len(targets)}", f"AUC\n{otb} OTB", "ms a\nframe", "99th\npct ms"):
-        table.add_column(heading, justify="right")
-    for name in baselines:
-        table.add_column(f"speed /\n{name}", justify="right")
+    baselines, otb = [name for name in BASELINES if name in figures], sum(target.is_otb for target in targets)
+    headings = ["Tracker", f"AUC, all {len(targets)}", *[f"AUC, {otb} OTB"] * bool(otb)]
+    headings += ["ms", "with losses", "99th percentile", *(f"Over {name[4:]}" for name in baselines)]
+    print("|", " | ".join(headings), "|\n" + "|---" * len(headings) + "|")
     for label, own in figures.items():
-        cells = [(own.auc(), "{:.3f}"), (own.auc(otb_only=True), "{:.3f}")]
-        cells += [(own.ms, "{:.2f}"), (own.p99_ms, "{:.2f}")]
-        cells += [(own.speed_over(figures[name]), "{:.2f}×") for name in baselines]
-        table.add_row(Text(label), *("-" if value is None else form.format(value) for value, form in cells))
-    Console(width=200).print(table)
+        cells = [(own.auc(), "{:.3f}"), *[(own.auc(otb_only=True), "{:.3f}")] * bool(otb)]
+        times = [own.ms, geometric_mean(target.all_ms for target in own.targets.values()), own.p99_ms]
+        cells += [
+            (value, "{:.2f}") for value in times + [own.speed_over(figures[name]) for name in baselines]
+        ]
+        print(
+            f"| `{label}` |", " | ".join("-" if value is None else f.format(value) for value, f in cells), "|"
+        )
 
 
 def plot(figures: dict[str, TrackerFigures], path: Path) -> None:
@@ -156,6 +158,7 @@ def parse_arguments() -> argparse.Namespace:
     source.add_argument("--from-json", type=Path, help="show saved figures instead of measuring")
     parser.add_argument("--tracker", action="append", metavar=TRACKER_SYNTAX, help="repeat for more")
     parser.add_argument("--sequence", action="append", default=[], help="a name, folder or wildcard")
+    parser.add_argument("--frames", type=int, help="take only so many of each video")
     parser.add_argument("--models", type=Path, help="the folder of model files for cv2.Vit and cv2.Nano")
     parser.add_argument("--json", type=Path, help="save the figures of every target")
     parser.add_argument("--plot", type=Path, help="draw accuracy against speed, as .png or .svg")
@@ -178,7 +181,12 @@ def main() -> None:
             *(TRACKERS_WITH_MODELS if arguments.models else []),
         ]
         specs = [parse_tracker(name, arguments.models) for name in names]
-        figures = measure(specs, load_dataset(arguments.dataset, arguments.sequence))
+        sequences = load_dataset(arguments.dataset, arguments.sequence)
+        if most := arguments.frames:
+            sequences = [
+                replace(s, boxes=s.boxes[:most], polygons=None, reaches_end=False) for s in sequences
+            ]
+        figures = measure(specs, sequences)
     print_table(figures)
     if arguments.json:
         save(figures, arguments.json)

@@ -16,30 +16,33 @@ from pathlib import Path
 
 import numpy as np
 from replays import FOLDS, folds_of, load_all, scene_of
-from score_examples import Examples, collect
+from score_examples import Examples, Plan, collect
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
 
 from cvcf.confidence.model import INPUTS, MODEL_FILE
 from cvcf.evaluation.running.executors import local_processes, usable_cores
 
-ROUNDS = (  # The trackers that run on each video, and the step between its frames.
-    (["fast", "fast", "fusion"], 1),
-    (["fast", "fast", "kcf", "fusion"], 1),
-    (["fast", "fast", "dcf", "fusion"], 1),
-    (["fast", "kcf", "fusion", "fusion"], 1),
-    (["fast", "fast", "fast", "fast", "fusion"], 1),
-    (["fast"] * 7 + ["kcf", "fusion"], 3),
+_USUAL = [Plan("fast", 1, 400, 6), Plan("fast", 2, 250, 4), Plan("fast", 3, 170, 0)]
+_SLOPPY = [Plan("fast", 1, 150, 0, 0.5), Plan("fast", 2, 100, 0, 0.5), Plan("fast", 2, 100, 0, 0.7)]
+ROUNDS = (
+    [Plan("fast", 2, 200, 4), Plan("kcf", 2, 100, 2), _SLOPPY[1]],
+    [*_USUAL, *_SLOPPY, Plan("dcf", 2, 120, 2), Plan("precise", 2, 90, 1)],
+    [*_USUAL, *_SLOPPY, Plan("kcf", 1, 200, 2), Plan("fusion", 2, 90, 2)],
+    [*_USUAL, *_SLOPPY, Plan("fusion", 2, 70, 0, 0.5), Plan("precise", 3, 70, 1, 0.3)],
 )
 ON_TARGET, CENTRED = 0.1, 0.3  # Overlaps.
-_RUN_WEIGHT = 100  # In frames: a long video counts for no more than this.
-_CAUTION = 2  # The weight of a wrong box that is held. Development sets are easier than users' video.
+_RUN_WEIGHT = 60  # In frames: a long video counts for no more than this.
+_CAUTION = 1.5  # The weight of a wrong box that is held. Development sets are easier than users' video.
 _EXAMPLES = 200_000  # Drawn for a fit.
-_EPOCHS = 30
-_MEMBERS, _UNITS, _DECAY = 4, 24, 0.1  # A few small perceptrons, whose log-odds are averaged.
+_EPOCHS = 10
+_MEMBERS, _UNITS, _DECAY = 4, 16, 1.2  # A few small perceptrons, whose log-odds are averaged.
+# The loop's rules read these cues, but in the model they did worse on videos that were held out.
+_UNUSED = ("inside_last", "outside_last", "ring_last", "shape_memory", "palette_memory", "palette_distractor")
+_USED = [name for name in INPUTS if not name.startswith(_UNUSED)]
 # The first round needs some model: one unit that never switches off, on a guess of what matters.
 _GUESS = {"response": 4, "palette_recent": 8, "thumbnail_last": 3, "shape_verifier": 2, "palette_verifier": 3}
-_GUESS |= {"searching": -4, "distance": -1, "bias": 15}
+_GUESS |= {"searching": -4, "nearness": 1, "bias": 15}
 
 
 def weighted(runs: list[Examples]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -59,6 +62,7 @@ def weighted(runs: list[Examples]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 def fit(runs: list[Examples], path: Path) -> None:
     inputs, labels, weights = weighted(runs)
+    inputs = inputs[:, [INPUTS.index(name) for name in _USED]]
     mean, deviation = inputs.mean(axis=0), inputs.std(axis=0) + 1e-3
     hidden, output, bias = [], [], 0.0
     for seed in range(_MEMBERS):
@@ -83,7 +87,7 @@ def write(hidden: np.ndarray, output: list[float], path: Path) -> None:
     def row(values: np.ndarray | list[float]) -> str:
         return json.dumps([round(float(value), 4) + 0.0 for value in values])
 
-    lines = ",\n".join(f'  "{name}": {row(own)}' for name, own in zip((*INPUTS, "bias"), hidden, strict=True))
+    lines = ",\n".join(f'  "{name}": {row(own)}' for name, own in zip((*_USED, "bias"), hidden, strict=True))
     path.write_text(f'{{"hidden": {{\n{lines}\n}},\n"output": {row(output)}}}\n')
 
 
@@ -101,17 +105,15 @@ def main() -> None:
     (work / "folds.json").write_text(json.dumps(dict(zip(map(scene_of, sequences), folds, strict=True))))
     models = [work / f"guess-{fold}.json" for fold in range(FOLDS)]
     for model in models:
-        write(np.array([[_GUESS.get(name, 0)] for name in (*INPUTS, "bias")]), [1, -20], model)
+        write(np.array([[_GUESS.get(name, 0)] for name in (*_USED, "bias")]), [1, -20], model)
     with local_processes(usable_cores()) as pool:
-        for number, (names, step) in enumerate(ROUNDS[: arguments.rounds]):
+        for number, plans in enumerate(ROUNDS[: arguments.rounds]):
             if not (stored := work / f"round-{number}.pickle").exists():
                 others = [
                     sequences[(i + (number + 2) * len(folds) // 7) % len(folds)] for i in range(len(folds))
                 ]
                 seeds = range(number * len(folds), (number + 1) * len(folds))
-                each = pool.map(
-                    collect, sequences, others, repeat(names), repeat(step), [models[f] for f in folds], seeds
-                )
+                each = pool.map(collect, sequences, others, repeat(plans), [models[f] for f in folds], seeds)
                 stored.write_bytes(pickle.dumps(list(each)))
             runs += [
                 (f, run)

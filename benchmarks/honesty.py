@@ -23,6 +23,7 @@ from cvcf.evaluation.regions import box_overlap
 from cvcf.evaluation.running.executors import local_processes, usable_cores
 from cvcf.evaluation.scoring.longterm import WRONG_OVERLAP, Frames, shares
 from cvcf.evaluation.scoring.metrics import success_curve
+from cvcf.scale.refiners.blend import load_gate
 
 SURE = 0.9
 REPLAYED_FRAMES = 600  # The plain run takes all.
@@ -40,6 +41,8 @@ def follow(spec: TrackerSpec, frames: list[Image], truth: Boxes, model: Path | N
     tracker.init(frames[0], tuple(truth[0]))
     if model and (loop := getattr(tracker, "_loop", None)):
         loop.judge.model = load_model(model)
+        if loop.follower.blend:
+            loop.follower.blend.gate = load_gate(model.with_name(f"gate-{model.name}"))
     found, boxes, guesses, scores = [True], [truth[0]], [truth[0]], [1.0]
     for frame in frames[1:]:
         ok, box = tracker.update(frame)

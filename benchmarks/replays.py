@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
 
+import cv2
 import numpy as np
 from disturbances import Boxes, Image
 
@@ -17,7 +18,7 @@ _SAME_SCENE = ("_ir", "_rgb", "_full")  # Endings of the names of two clips of o
 def replay(kind: str, frames: list[Image], truth: Boxes) -> tuple[list[Image], Boxes]:
     """It starts at a label. The later start is a quarter of the way in."""
     if kind == "mirrored":
-        frames, truth = [frame[:, ::-1] for frame in frames], truth.copy()
+        frames, truth = [cv2.flip(frame, 1) for frame in frames], truth.copy()
         truth[:, 0] = frames[0].shape[1] - truth[:, 0] - truth[:, 2]
     elif kind == "reversed":
         frames, truth = frames[::-1], truth[::-1]

@@ -15,13 +15,13 @@ from disturbances import (
     DISTURBANCES,
     EXITS,
     LENGTH,
-    Boxes,
     Clip,
     Disturbance,
     Image,
     slide,
 )
 from replays import REPLAYS, decoded, replay
+from staged import passage, scenery
 
 import cvcf
 from cvcf.boxes import Pose
@@ -29,14 +29,30 @@ from cvcf.confidence.model import load_model
 from cvcf.evaluation import Sequence
 from cvcf.evaluation.regions import box_overlap
 
-_FRAMES, _FORKS = 500, 5  # Of a video; disturbed continuations of each run.
+_FRAMES = 500  # Of a video.
+_STAGED = 0.6  # The share of disturbed runs that staged scenes follow.
 _GRAY = 0.15  # The share of runs without colour, which the datasets have too few of.
 _KINDS: dict[str, Disturbance] = {
     **DISTURBANCES,
     **EXITS,
+    # These are the hardest to tell, and are drawn twice as often.
+    **{f"{kind} again": (DISTURBANCES | EXITS)[kind] for kind in ("erased", "dissolve", "jump")},
     "slow slide": partial(slide, steps=12),
     **{kind: CAMERA[kind] for kind in ("gain up", "gain down", "dusk", "night mode")},
 }
+
+
+class Plan(NamedTuple):
+    """One run on each video."""
+
+    tracker: str
+    step: int
+    """Above 1 it sees only some frames, so that the target changes more quickly."""
+    length: int
+    forks: int
+    """Disturbed continuations."""
+    slack: float = 0.0
+    """Each edge of the first box lies up to so many sides too far out. The background then draws it."""
 
 
 class Examples(NamedTuple):
@@ -46,30 +62,28 @@ class Examples(NamedTuple):
     overlaps: np.ndarray
 
 
-def collect(
-    sequence: Sequence, other: Sequence, names: list[str], step: int, model: Path, seed: int
-) -> list[Examples]:
-    """Each named tracker runs on one replay of a video, and on a still scene cut from it.
-
-    With a ``step`` above 1 it sees only some frames, undisturbed, so that the target changes more quickly.
-    """
+def collect(sequence: Sequence, other: Sequence, plans: list[Plan], model: Path, seed: int) -> list[Examples]:
+    """Each plan's tracker runs on one replay of a video, and perhaps on scenes staged from it."""
     cv2.setNumThreads(1)
     random, examples = np.random.default_rng(seed), []
     video, foreign = decoded(sequence, _FRAMES), (decoded(other, LENGTH)[0] * 3)[:LENGTH]
-    for name, kind in zip(names, np.resize(random.permutation(REPLAYS), len(names)), strict=True):
-        length = _FRAMES if kind == "plain" else _FRAMES // 2
-        frames, truth = replay(kind, *video)
-        first = random.choice(np.flatnonzero(np.isfinite(truth[: len(truth) // 2, 0]))) if step > 1 else 0
-        frames, truth = frames[first::step][:length], truth[first::step][:length]
+    for (name, step, length, forks, slack), kind in zip(
+        plans, np.resize(random.permutation(REPLAYS), len(plans)), strict=True
+    ):
+        first = random.integers(len(video[1]) // 3) if step > 2 or slack else 0
+        span = slice(first, first + step * (length * 4 // 3), step)
+        frames, truth = replay(kind, video[0][span], video[1][span])
+        frames, truth = frames[:length], truth[:length]
         if random.random() < _GRAY:
-            frames = [np.broadcast_to(frame[..., 1:2], frame.shape) for frame in frames]
-        plain = Clip(frames, truth, range(0))
-        for clip, forks in (
-            [(plain, 0)] if step > 1 else [(plain, _FORKS), (_scenery(frames, truth, random), 1)]
-        ):
-            times = (1 + random.random(forks) ** 2 * (len(clip.frames) - ABSENT)).astype(int)
+            frames = [cv2.merge([cv2.extractChannel(frame, 1)] * 3) for frame in frames]
+        clips = [(Clip(frames, truth, range(0)), forks)]
+        if forks and random.random() < _STAGED:
+            clips += [(scenery(frames, truth, random), 3), (passage(frames, truth, foreign, random), 0)]
+        for clip, count in clips:
+            times = (1 + random.random(count) ** 2 * max(len(clip.frames) - ABSENT, 1)).astype(int)
             tracker = cvcf.create(name)
-            tracker.init(clip.frames[0], clip.truth[0])
+            margins = random.uniform(-slack / 4, slack, (2, 2)) * clip.truth[0, 2:]
+            tracker.init(clip.frames[0], clip.truth[0] + (*-margins[0], *margins.sum(axis=0)))
             tracker._loop.judge.model = load_model(model)
 
             def fork(
@@ -106,39 +120,14 @@ def _run(
 def _disturbed(clip: Clip, now: int, foreign: list[Image], random: np.random.Generator) -> Iterator[Clip]:
     """A continuation from frame ``now``, which is its frame BEFORE. None if a label is missing."""
     kind = str(random.choice(list(_KINDS)))
-    order = now - BEFORE + np.arange(LENGTH)
+    order = now - BEFORE + np.arange(LENGTH + (random.integers(40) if kind.startswith("dissolve") else 0))
     if kind in ("blackout", "cut", "out of view"):  # These also stand for long absences.
         order[BEFORE + ABSENT :] += random.choice([0, 40, 105])
     order = np.clip(order, now, len(clip.frames) - 1)
     if np.isfinite(clip.truth[order]).all():
-        shown = {index: np.ascontiguousarray(clip.frames[index]) for index in set(order.tolist())}
+        shown = clip.frames
         if kind in ("occluder", "slide", "slow slide") and random.random() < 0.5:
             rows, columns = shown[now].shape[:2]  # Real occluders have the scene's colours.
             top, left = random.integers(0, (rows // 2, columns // 2))
             foreign = [shown[now][top : top + rows // 2, left : left + columns // 2][::-1].copy()] * LENGTH
         yield _KINDS[kind]([shown[index] for index in order.tolist()], clip.truth[order], foreign)
-
-
-def _scenery(frames: list[Image], truth: Boxes, random: np.random.Generator) -> Clip:
-    """Benchmarks' targets move against their background, but users also follow things that stand still.
-
-    This is the target, or any other spot, in one picture that a noisy camera pans over or rests on.
-    """
-    at = random.choice(np.flatnonzero(np.isfinite(truth[:, 0])))
-    size, sides = np.array(frames[at].shape[1::-1]), truth[at, 2:]
-    centre = truth[at, :2] + sides / 2
-    if random.random() < 0.5:
-        centre, sides = random.uniform(0.2, 0.8, 2) * size, random.uniform(25, 90, 2)
-    zoom, speed = min(60 / sides.max(), 1), random.choice([0, 1, 4])
-    picture, sides = (
-        cv2.resize(frames[at], None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA),
-        sides * zoom,
-    )
-    noise = random.normal(0, random.uniform(0.5, 4), (300, 320, 3)).round().astype(np.int8)
-    path = (160, 120) + 12 * speed * np.sin(np.outer(np.arange(45), random.uniform(-0.12, 0.12, 2)))
-    views = []
-    for position in path:
-        move = np.column_stack([np.eye(2), position - centre * zoom])
-        view = cv2.warpAffine(picture, move, (320, 240), borderMode=cv2.BORDER_REPLICATE)
-        views.append(cv2.add(view, noise[random.integers(60) :][:240], dtype=cv2.CV_8U))
-    return Clip(views, np.column_stack([path - sides / 2, np.tile(sides, (len(path), 1))]), range(0))

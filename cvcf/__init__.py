@@ -24,6 +24,8 @@ lazy from cvcf.compat.opencv import (
     TrackerKCF_CUSTOM,
     TrackerKCF_GRAY,
     TrackerKCF_Params,
+    TrackerPrecise,
+    TrackerPrecise_create,
     TrackerSRDCF,
     TrackerSRDCF_create,
 )
@@ -57,6 +59,8 @@ __all__ = [
     "TrackerKCF_GRAY",
     "TrackerKCF_Params",
     "TrackerKCF_create",
+    "TrackerPrecise",
+    "TrackerPrecise_create",
     "TrackerSRDCF",
     "TrackerSRDCF_create",
     "create",

@@ -99,6 +99,12 @@ def TrackerFusion_create(**settings: Unpack[Keywords]) -> Tracker:
     return Tracker(opencv.TrackerFusion(**settings))
 
 
+@spelt_out
+def TrackerPrecise_create(**settings: Unpack[Keywords]) -> Tracker:
+    """``cvcf.TrackerPrecise_create`` behind the legacy interface."""
+    return Tracker(opencv.TrackerPrecise(**settings))
+
+
 def upgradeTrackingAPI(legacy_tracker: Any) -> Any:
     """A legacy tracker, ours or OpenCV's, behind the current interface."""
     if isinstance(legacy_tracker, Tracker):

@@ -3,7 +3,7 @@
 import dataclasses
 import numbers
 from collections.abc import Collection
-from typing import Any
+from typing import Any, Self
 
 
 def number(default: float, low: float, high: float, doc: str = "") -> Any:
@@ -30,6 +30,9 @@ class Checked:
         fields = {name: own for name, own in vars(cls).items() if isinstance(own, dataclasses.Field)}
         lines = [f"{name}: {field.doc}" for name, field in fields.items() if field.doc]
         cls.__doc__ = "\n\n".join(filter(None, [cls.__doc__, "\n".join(lines)]))
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        return self  # They never change, and may hold a network.
 
     def __post_init__(self) -> None:
         for field in dataclasses.fields(self):

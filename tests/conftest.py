@@ -13,9 +13,21 @@ def data():
     return Path(os.environ["CVCF_DATA"]).resolve()
 
 
-@pytest.fixture(params=["fast", "kcf", "dcf", "srdcf", "deepdcf", "deepsrdcf", "fusion"])
+@pytest.fixture
+def peers(monkeypatch):
+    """The folder that CVCF_PEERS names, in which the box refiner's file is then found."""
+    if not os.environ.get("CVCF_PEERS"):
+        pytest.skip("CVCF_PEERS does not name a folder with VitTrack's model file")
+    folder = Path(os.environ["CVCF_PEERS"]).resolve()
+    monkeypatch.setenv("CVCF_MODELS", str(folder))
+    return folder
+
+
+@pytest.fixture(params=["fast", "kcf", "dcf", "srdcf", "deepdcf", "deepsrdcf", "fusion", "precise"])
 def name(request):
     """Each tracker's name."""
+    if request.param == "precise":
+        request.getfixturevalue("peers")
     return request.param
 
 

@@ -17,6 +17,7 @@ from cvcf.features.steps import Steps, run
 from cvcf.filters import fourier
 from cvcf.patches import Frame
 from cvcf.scale.base import ScaleEstimator
+from cvcf.scale.refiners.base import Opinion
 from cvcf.tracking.settings import Settings
 
 _PROBES = np.array([1.2, 1 / 1.2])  # The factors on the size that an assistant compares.
@@ -41,6 +42,9 @@ class Detection:
     maps: dict[int, list[Floats]] = field(default_factory=dict)
     """The assistants' features."""
     embedding: Embedding | None = None
+    opinion: Opinion | None = None
+    is_pinned: bool = False
+    """Whether its position is a box refiner's, which the filters may not move."""
 
 
 class Localiser:
@@ -97,7 +101,7 @@ class Localiser:
                 response = branch.filter.respond(samples)[0]
                 detection.samples[index], detection.responses[index] = samples[0], response
                 detection.fused = fourier.added(detection.fused, response, assistant.assistant_weight)
-        if maps:
+        if maps and not detection.is_pinned:
             self.move(detection, *fourier.peak(detection.fused)[1:])
         if self._deep in maps:
             height = fourier.value_at(detection.responses[self._deep], *detection.offset)
@@ -134,13 +138,6 @@ class Localiser:
             self._branches[index].filter.learn(fourier.recentred(sample, *detection.offset))
         learn_colours(self.colours, detection.bins, *detection.offset, False)
         self._last_response = detection.fused
-
-    def unlearn(self, trusted: Detection, frames: int) -> None:
-        """Overwrite what so many frames taught, with an earlier detection."""
-        for index, sample in trusted.samples.items():
-            share = min(2 * frames * self._settings.branches[index].filter.learning_rate, 1.0)
-            self._branches[index].filter.include(fourier.recentred(sample, *trusted.offset), share)
-        self.relearn_colours(trusted)
 
     def relearn_colours(self, detection: Detection) -> None:
         learn_colours(self.colours, detection.bins, *detection.offset, True)

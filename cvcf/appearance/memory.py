@@ -30,13 +30,13 @@ class Verifier(NamedTuple):
 
 
 class ExemplarMemory:
-    def __init__(self, first: Floats) -> None:
+    def __init__(self, first: Floats, distractors: Sequence[tuple[Pose, Floats]] = ()) -> None:
         self._first = first
         self._recent: deque[Floats] = deque(maxlen=_RECENT)
         self._earlier: deque[Floats] = deque(maxlen=_EARLIER)
         self._distractors: deque[tuple[Pose, Floats]] = deque(maxlen=_DISTRACTORS)
         self._count = 0
-        self.add([], [])
+        self.add([], distractors)
 
     def add(self, targets: Sequence[Floats], distractors: Sequence[tuple[Pose, Floats]]) -> None:
         for exemplar in targets:

@@ -72,6 +72,12 @@ class TrackerFusion(_Named):
     _preset = "fusion"
 
 
+class TrackerPrecise(_Named):
+    """``TrackerFusion`` with a network that fits the box's edges."""
+
+    _preset = "precise"
+
+
 class TrackerDCF(_Named):
     """DCF on HOG and colour names."""
 
@@ -99,6 +105,7 @@ class TrackerDeepSRDCF(_Named):
 TrackerKCF_create = TrackerKCF.create
 TrackerFast_create = TrackerFast.create
 TrackerFusion_create = TrackerFusion.create
+TrackerPrecise_create = TrackerPrecise.create
 TrackerDCF_create = TrackerDCF.create
 TrackerSRDCF_create = TrackerSRDCF.create
 TrackerDeepDCF_create = TrackerDeepDCF.create

@@ -1,4 +1,4 @@
-"""Scores detections, and keeps the history that the score needs."""
+"""Scores detections."""
 
 import math
 from collections import deque
@@ -11,30 +11,32 @@ from cvcf._numeric.arrays import Floats
 from cvcf.appearance.exemplars import exemplars_of
 from cvcf.appearance.localiser import Detection
 from cvcf.appearance.memory import ExemplarMemory
-from cvcf.boxes import Pose, pose_rows
-from cvcf.confidence.cues import DEEP, DIPPING, LOWEST, NAMES, RECENT, Cues, follow_references, measure
+from cvcf.boxes import Pose, beside, overlap, pose_rows
+from cvcf.confidence.cues import DEEP, NAMES, RECENT, REFINED, follow_references, measure
 from cvcf.confidence.model import load_model, predict
 from cvcf.patches import Frame
 
 TRUSTED = 0.75  # The score from which a frame may enter the long-term memory.
-_SMOOTHING, _RECENT_RATE, _USUAL_RATE, _RECOVERY = 0.25, 0.12, 0.03, 0.08
+_RECENT_RATE, _USUAL_RATE = 0.12, 0.03
 _INSIDE, _OUTSIDE = NAMES.index("inside_last"), NAMES.index("outside_last")
 _PATTERN = [NAMES.index(f"{part}_last") for part in ("thumbnail", "ring", "shape")]
 _RESIDENT, _MEMORY = (
     [NAMES.index(f"{p}_{kind}") for p in ("shape", "palette")] for kind in ("resident", "memory")
 )
 _OTHER_COLOURS, _SAME_PATTERN, _TIE = 0.75, 0.6, 0.1
-_FIRST_LEVELS = (math.log(0.5), math.log(8.0), math.log(0.5))  # What filters answer, until it is known.
+_FIRST_SHARE, _FIRST_SHARPNESS, _FIRST_DEEP = 0.6, 8.0, 0.5  # What filters answer, until it is known.
+_NONE = np.empty(0, np.float32)
 
 
 @dataclass(slots=True)
 class Verdict:
+    """A detection's score, and what it came from."""
+
     detection: Detection
     exemplar: Floats
-    cues: Cues
-    smoothed: Cues
+    inputs: Floats
+    """The model's, which start with the cues."""
     score: float
-    times_seen: int
 
     @property
     def pose(self) -> Pose:
@@ -43,99 +45,91 @@ class Verdict:
     @property
     def is_relit(self) -> bool:
         """Box and surround took other colours at once but kept their pattern: the light or camera changed."""
-        cues = self.cues
-        return (
-            max(cues[_INSIDE], cues[_OUTSIDE]) < _OTHER_COLOURS and sorted(cues[_PATTERN])[1] > _SAME_PATTERN
-        )
+        cues = self.inputs
+        is_recoloured = cues[_INSIDE] < _OTHER_COLOURS and cues[_OUTSIDE] < _OTHER_COLOURS
+        return bool(is_recoloured and sorted(cues[_PATTERN])[1] > _SAME_PATTERN)
 
     @property
     def is_resident(self) -> bool:
         """It is as like a distractor that stood in this very spot as it is like the target."""
-        resident, own = self.cues[_RESIDENT], self.cues[_MEMORY]
+        resident, own = self.inputs[_RESIDENT], self.inputs[_MEMORY]
         # A distractor is cut a little off its centre, which upsets its palette more than its shape.
         return bool((resident > own - _TIE).all() or resident[0] > max(own[0] - 2 * _TIE, _SAME_PATTERN))
 
 
-class Judge:
-    def __init__(self, exemplar: Floats, pose: Pose, embedding: Floats | None) -> None:
-        self.model = load_model()
-        self.observer: Callable[[Pose, Floats], None] | None = None  # The fit is shown each verdict's inputs.
-        self.memory = ExemplarMemory(exemplar)
+class History:
+    """What has been followed lately, be it the target or not."""
+
+    def __init__(self, exemplar: Floats, height: float) -> None:
+        """``height`` is the filter's response to the sample that it was trained on."""
         self.references = np.array([exemplar] * 3)
-        self.untrusted = 0  # Frames learned since the last trusted one.
-        self._first, self._first_embedding = pose, embedding
-        self._embeddings = deque([] if embedding is None else [embedding[1]], maxlen=12)
-        self._held: Verdict | None = None
-        self._frames = 0
-        # Each kind of filter has its own level, so responses count against their running means.
-        self._levels, self._counts = list(_FIRST_LEVELS), [0, 0, 0]
-
-    def held(self, frame: Frame, detection: Detection, expected: Pose) -> Verdict:
-        """The verdict on a detection that continues what was held."""
-        return self._verdict(frame, detection, expected, self._held, searching=False)
-
-    def candidate(self, frame: Frame, detection: Detection, last: Pose, before: Verdict | None) -> Verdict:
-        """The verdict on a find of the search, which may continue one from the frame ``before``."""
-        return self._verdict(frame, detection, last, before, searching=True)
+        self.held: Verdict | None = None
+        self.frames = 0
+        # Each kind of filter has its own level, so responses count against that one and their running means.
+        height = max(height, 0.01)
+        self.levels = np.log([_FIRST_SHARE * height, _FIRST_SHARPNESS, height, _FIRST_DEEP])
+        self._counts = [0] * 4
 
     def learn(self, verdict: Verdict) -> None:
-        self._held, self._frames = verdict, self._frames + 1
-        self.untrusted = 0 if verdict.score >= TRUSTED else self.untrusted + 1
+        self.held, self.frames = verdict, self.frames + 1
         follow_references(self.references, verdict.exemplar, _RECENT_RATE)
-        for k, cue in enumerate((0, 1, DEEP) if verdict.detection.embedding else (0, 1)):
+        for k, cue in ((0, 0), (1, 1), (3, DEEP.start))[: 3 if verdict.detection.embedding else 2]:
             self._counts[k] += 1
-            self._levels[k] += max(1 / self._counts[k], _USUAL_RATE) * float(verdict.cues[cue])
+            self.levels[k] += max(1 / self._counts[k], _USUAL_RATE) * float(verdict.inputs[cue])
 
-    def has_learned(self, frame: Frame) -> bool:
-        """Whether this is the frame that was learned last."""
-        held = self._held
-        return held is not None and np.array_equal(exemplars_of(frame, (held.pose,))[0], held.exemplar)
+    def restart(self, exemplar: Floats) -> None:
+        self.references[RECENT:], self.held, self.frames = exemplar, None, 0
+
+
+class Judge:
+    """Holds the model and the long-term memory, which takes in only what was trusted."""
+
+    def __init__(self, memory: ExemplarMemory, pose: Pose, embedding: Floats | None) -> None:
+        self.model = load_model()
+        self.observer: Callable[[Pose, Floats], None] | None = None  # The fit is shown each verdict's inputs.
+        self.memory = memory
+        self._first, self._first_embedding = pose, embedding
+        self._embeddings = deque([] if embedding is None else [embedding[1]], maxlen=12)
+
+    def held(self, frame: Frame, detection: Detection, expected: Pose, history: History) -> Verdict:
+        """The verdict on a detection that continues a history."""
+        return self._verdict(frame, detection, expected, history, history.held, searching=False)
+
+    def candidate(
+        self, frame: Frame, detection: Detection, last: Pose, history: History, before: Verdict | None
+    ) -> Verdict:
+        """The verdict on a find of the search, which may continue one from the frame ``before``."""
+        return self._verdict(frame, detection, last, history, before, searching=True)
 
     def remember(self, verdict: Verdict, distractors: list[tuple[Pose, Floats]]) -> None:
         self.memory.add([verdict.exemplar], distractors)
         if verdict.detection.embedding:
             self._embeddings.append(verdict.detection.embedding.vectors[1])
 
-    def recall(self, verdict: Verdict) -> None:
-        """Take an earlier look for the latest."""
-        self.references[RECENT:], self.untrusted = verdict.exemplar, 0
-
-    def trust(self, verdict: Verdict) -> None:
-        """Take however the target looks in this detection for a true look."""
-        self.references[RECENT:] = verdict.exemplar
-        self.remember(verdict, [])
-        self._held, self._frames = None, 0
-
     def _verdict(
-        self, frame: Frame, detection: Detection, expected: Pose, before: Verdict | None, *, searching: bool
-    ) -> Verdict:
+        self, frame: Frame, detection: Detection, expected: Pose, history: History, before: Verdict | None,
+        *, searching: bool,
+    ) -> Verdict:  # fmt: skip
         exemplar = exemplars_of(frame, (detection.pose,))
         cues = measure(
-            exemplar, self.references, self.memory.verifier, detection.responses[0], detection.colours,
-            detection.offset, pose_rows((detection.pose, expected, self._first)), frame.size,
+            exemplar, history.references, history.levels, self.memory.verifier, detection.responses[0],
+            detection.colours, detection.fused, detection.offset,
+            pose_rows((detection.pose, expected, self._first, detection.region)), frame.size,
         )  # fmt: skip
-        cues[0] -= self._levels[0]
-        cues[1] -= self._levels[1]
-        lowest = cues[DIPPING]
-        if before:  # A break in the look is remembered while the references already follow what came after.
-            lowest = np.minimum(lowest, before.cues[LOWEST] + _RECOVERY * (lowest - before.cues[LOWEST]))
-        cues[LOWEST] = lowest
-        had_deep = before is not None and bool(before.cues[-1])
         if detection.embedding:
             height, vectors = detection.embedding
-            cues[DEEP] = math.log(max(height, 0.02)) - self._levels[2]
-            cues[DEEP + 1 : -1] = np.vecdot(vectors, np.asarray(self._first_embedding))
-            cues[-1] = max(vectors[1] @ known for known in self._embeddings)
-        elif before and not searching:  # The network does not run on every frame.
-            cues[DEEP:] = before.cues[DEEP:]
-        has_deep, smoothed = bool(cues[-1]), cues
-        if before:
-            smoothed = before.smoothed + _SMOOTHING * (cues - before.smoothed)
-            if has_deep != had_deep:
-                smoothed[DEEP:] = cues[DEEP:]
-        seen = min(before.times_seen + 1, 10) if before and searching else 0
-        context = (float(searching), math.log1p(seen), math.log1p(min(self._frames, 30)), float(has_deep))
-        score, inputs = predict(self.model, cues, smoothed, context)
+            cues[DEEP] = (
+                math.log(max(height, 0.02)) - history.levels[3],
+                *np.vecdot(vectors, np.asarray(self._first_embedding)),
+                max(vectors[1] @ known for known in self._embeddings),
+            )
+        if detection.opinion:
+            near, anywhere = detection.opinion
+            rival = 0.0 if beside(detection.pose, anywhere.pose, 0.5) else anywhere.confidence
+            cues[REFINED] = overlap(near.pose.to_box(), detection.pose.to_box()), rival, near.confidence
+        score, inputs = predict(
+            self.model, cues, before.inputs if before else _NONE, searching, history.frames
+        )
         if self.observer:
             self.observer(detection.pose, inputs)
-        return Verdict(detection, exemplar[0], cues, smoothed, score, seen)
+        return Verdict(detection, exemplar[0], inputs, score)

@@ -10,10 +10,21 @@ import numpy as np
 from cvcf._numeric.arrays import Floats
 from cvcf._numeric.compiled import compiled
 from cvcf._numeric.products import dot
-from cvcf.confidence.cues import NAMES, Cues
+from cvcf.confidence.cues import DEEP, NAMES, REFINED, Cues
 
 MODEL_FILE = Path(__file__).with_name("model.json")
-INPUTS = (*NAMES, *(f"{name}_smoothed" for name in NAMES), "searching", "times_seen", "time_held", "has_deep")
+_SMOOTHING = 0.25
+# A break in the look is remembered while the references already follow what came after. It fades like this.
+_DIPS = dict.fromkeys(("height", "shape_last", "palette_last", "thumbnail_last", "shape_recent"), 0.08)
+_DIPS |= dict.fromkeys(("nearness", "shape_verifier", "palette_verifier", "response", "ring_recent"), 0.007)
+INPUTS = (
+    *NAMES,
+    *(f"{name}_smoothed" for name in NAMES),
+    *(f"{name}_lowest" for name in _DIPS),
+    *("searching", "times_seen", "time_held", "has_deep", "has_refiner"),
+)
+_DIPPING, _FADING = tuple(map(NAMES.index, _DIPS)), tuple(_DIPS.values())
+_NETWORKS = ((DEEP.start, DEEP.stop), (REFINED.start, REFINED.stop))
 
 
 class Model(NamedTuple):
@@ -25,20 +36,43 @@ class Model(NamedTuple):
 
 @cache
 def load_model(path: Path = MODEL_FILE) -> Model:
-    """The file lists each input's weights on the hidden units, and theirs on the log-odds."""
+    """The file lists the weights of the inputs that count on the hidden units, and theirs on the log-odds."""
     stored = json.loads(path.read_bytes())
-    hidden = np.array([stored["hidden"][name] for name in (*INPUTS, "bias")], np.float32)
-    return Model(hidden.T.copy(), np.array(stored["output"], np.float32))
+    hidden = np.zeros((len(stored["output"]) - 1, len(INPUTS) + 1), np.float32)
+    for name, weights in stored["hidden"].items():
+        hidden[:, (*INPUTS, "bias").index(name)] = weights
+    return Model(hidden, np.array(stored["output"], np.float32))
 
 
-@compiled("Tuple((f8, f4[::1]))(Model, f8[::1], f8[::1], UniTuple(f8, 4))", brief=True)
-def predict(model: Model, cues: Cues, smoothed: Cues, context: tuple[float, ...]) -> tuple[float, Floats]:
-    """The probability, and the ``INPUTS`` that it came from, followed by a 1."""
-    inputs, count = np.ones(model.hidden.shape[1], np.float32), cues.size
+@compiled("Tuple((f8, f4[::1]))(Model, f8[::1], f4[::1], b1, i8)", brief=True)
+def predict(model: Model, cues: Cues, before: Floats, searching: bool, frames: int) -> tuple[float, Floats]:
+    """The probability, and the ``INPUTS`` that it came from, followed by a 1.
+
+    ``before`` has those of the verdict that this one continues, or is empty. So many ``frames`` were held.
+    """
+    inputs, count, goes_on = np.ones(model.hidden.shape[1], np.float32), cues.size, before.size > 0
     for i in range(count):
-        inputs[i], inputs[count + i] = cues[i], smoothed[i]
-    for i in range(len(context)):
-        inputs[2 * count + i] = context[i]
+        inputs[i] = cues[i]
+        inputs[count + i] = (
+            before[count + i] + _SMOOTHING * (cues[i] - before[count + i]) if goes_on else cues[i]
+        )
+    at = 2 * count
+    for k in range(len(_DIPPING)):
+        now = cues[_DIPPING[k]]
+        inputs[at] = min(now, before[at] + _FADING[k] * (now - before[at])) if goes_on else now
+        at += 1
+    inputs[at], inputs[at + 2] = searching, np.log1p(min(frames, 30))
+    inputs[at + 1] = np.log1p(min(np.exp(before[at + 1]), 10.0)) if searching and goes_on else 0.0
+    at += 3
+    for start, stop in _NETWORKS:
+        has_run, had_run = cues[stop - 1] != 0, goes_on and before[stop - 1] != 0
+        for i in range(start, stop):
+            if had_run and not has_run and not searching:  # The networks do not run on every frame.
+                inputs[i], inputs[count + i] = before[i], before[count + i]
+            elif has_run != had_run:
+                inputs[count + i] = cues[i]
+        inputs[at] = inputs[stop - 1] != 0
+        at += 1
     odds = float(model.output[-1])
     for unit in range(len(model.hidden)):
         odds += model.output[unit] * max(dot(model.hidden[unit], inputs), 0.0)

@@ -9,31 +9,28 @@ from numpy.typing import NDArray
 
 from cvcf._numeric.arrays import Floats
 from cvcf.appearance.exemplars import exemplars_of
-from cvcf.appearance.localiser import Localiser
 from cvcf.appearance.memory import verify
 from cvcf.boxes import Pose, beside, pose_rows
 from cvcf.confidence.cues import RECENT
 from cvcf.confidence.judge import Judge
 from cvcf.patches import Frame
+from cvcf.redetection.follower import Follower
 from cvcf.redetection.scanning import PIXEL, STRIDE, likely_positions
 
 _TILES = 3  # Scanned in a frame.
 _NEAR_EVERY = 6  # A target most often comes back near where it vanished, so that tile is revisited.
 _SIZES = (1.0, 1.0, 0.8, 1.0, 1.0, 1.25)  # Of successive sweeps.
 _PHASES = ((0.0, 0.0), (0.4, 0.2), (-0.2, 0.4), (0.2, -0.4), (-0.4, -0.2))
-_SHORTLIST = 12
-_LEAST_FIT = 0.15  # Under this answer of the verifier, a proposal is not worth running the filter.
+_SHORTLIST = 20
+_LEAST_FIT = 0.1  # Under this answer of the verifier, a proposal is not worth running the filter.
 _SURVEYED = 5
 _SET_ASIDE = 3  # The latest proposals are not made again, so that a few decoys cannot take every turn.
 
 
-def survey(
-    localiser: Localiser, judge: Judge, frame: Frame, target: Pose, turn: float, neighbours: int = 3
-) -> list[tuple[Pose, Floats]]:
+def survey(follower: Follower, frame: Frame, turn: float, neighbours: int = 3) -> list[tuple[Pose, Floats]]:
     """Distractors: what most resembles a target that is in view, and boxes around it from an angle on."""
-    found = likely_positions(
-        frame, judge.references[RECENT], localiser.colours.likelihoods, target, _SURVEYED, [target]
-    )
+    target, look = follower.pose, follower.history.references[RECENT]
+    found = likely_positions(frame, look, follower.localiser.colours.likelihoods, target, _SURVEYED, [target])
     poses = [pose for x, y, _ in found if not beside(target, pose := Pose(x, y, *target[2:]))]
     angles = (turn + math.tau * k / neighbours for k in range(neighbours))
     poses += [target.moved(math.cos(angle), math.sin(angle)) for angle in angles]
@@ -43,10 +40,10 @@ def survey(
 class Search:
     """Sweeps the frame tile by tile, the nearest to ``origin`` first."""
 
-    def __init__(self, localiser: Localiser, judge: Judge, origin: Pose) -> None:
-        self._judge, self._likelihoods = judge, localiser.colours.likelihoods
+    def __init__(self, follower: Follower, judge: Judge, origin: Pose) -> None:
+        self._judge, self._likelihoods = judge, follower.localiser.colours.likelihoods
         # A flat thumbnail leaves the scan to the colours, which outlast a change of shape.
-        first, recent, last = judge.references
+        first, recent, last = follower.history.references
         self._templates = (recent, 0 * recent, last, 0 * recent, first)
         self._origin = origin
         self._sweeps: dict[float, NDArray[np.complex128]] = {}  # Tile centres, by size.

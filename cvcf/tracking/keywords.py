@@ -11,6 +11,7 @@ import cvcf.tracking.overrides  # noqa: F401  It imports every part, whose field
 from cvcf.features.base import Feature
 from cvcf.filters.base import FilterSettings
 from cvcf.scale.base import FixedScale
+from cvcf.scale.refiners.base import Refiner
 from cvcf.settings import Checked
 from cvcf.tracking.branch import BranchSettings
 from cvcf.tracking.settings import Assistant
@@ -26,7 +27,9 @@ class Keywords(TypedDict, total=False):
     scale: Literal["filter", "map", "ml", "fixed"] | FixedScale
     main: BranchSettings
     assistants: Sequence[Assistant]
+    refiner: Literal["vittrack"] | Refiner | None
     loss_threshold: float
+    learn_easy_frames: bool
     padding: float
     squareness: float
     patch_size: int
@@ -75,6 +78,7 @@ class Keywords(TypedDict, total=False):
     assistant_interval: int
     assistant_weight: float
     size_gain: float
+    refiner_interval: int
 
 
 def spelt_out[Function: Callable[..., Any]](function: Function) -> Function:

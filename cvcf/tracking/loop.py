@@ -1,27 +1,29 @@
 """The one tracking loop: localise, judge, then learn or search."""
 
 from cvcf.appearance.exemplars import exemplars_of, is_blank
-from cvcf.appearance.localiser import Detection, Localiser
+from cvcf.appearance.localiser import Detection
+from cvcf.appearance.memory import ExemplarMemory
 from cvcf.boxes import Pose, beside
 from cvcf.confidence.cues import FIRST
 from cvcf.confidence.judge import TRUSTED, Judge, Verdict
 from cvcf.features.steps import Steps
 from cvcf.patches import Frame
-from cvcf.redetection.recovery import Recovery
+from cvcf.redetection.follower import Follower, height_of
+from cvcf.redetection.recovery import PROMISING, Recovery
 from cvcf.redetection.search import survey
 from cvcf.tracking.motion import Motion, confined
 from cvcf.tracking.settings import Settings
 from cvcf.tracking.states import Lost, State, Tentative, Tracking
 from cvcf.tracking.stillness import Stillness
 
-_LET_GO = 0.1  # Of the loss threshold: the score under which a box is no longer even followed.
-_COLLAPSE = 0.2  # Nor is one whose score falls under the threshold and to this share of the last.
-_RETURN = 0.5  # Of the way from the threshold to 1: many candidates are tried, so each must be this sure.
-_CERTAIN = 0.99
+_LET_GO = 0.01  # Of the loss threshold: the score under which a box is no longer even followed.
+_WORTH_FOLLOWING = 0.3  # Likewise, the score from which a candidate is followed.
+_LEAD = 0.15  # Of the way from the followed box's score to 1: by so much a candidate must beat it.
+_CERTAIN, _STEADY = 0.9, 0.15  # Such a score stands while the response stays within this of its own.
 # In frames.
+_STANDS = 3
 _PROBATION = 20
-_REMEMBER_EVERY = 12
-_DRIFT = 3  # After so many untrusted ones, what the filters have learned is suspect.
+_REMEMBER_EVERY, _YOUNG = 12, 72  # An older memory is full, and is renewed half as often.
 
 
 class Loop:
@@ -29,20 +31,21 @@ class Loop:
 
     def __init__(self, settings: Settings, frame: Frame, pose: Pose) -> None:
         self._threshold = settings.loss_threshold
-        self._bar = self._threshold + _RETURN * (1 - self._threshold)
-        self.localiser = Localiser(settings, frame, pose)
-        self._scale = settings.scale.start(frame, pose)
+        self._bar = _WORTH_FOLLOWING * self._threshold
         exemplar = exemplars_of(frame, [pose])[0]
+        self.follower = Follower(settings, frame, pose, exemplar)
+        self._trusted: Follower | None = None  # As it was before it learned anything doubtful.
+        memory = ExemplarMemory(exemplar, survey(self.follower, frame, 0.0, neighbours=6))
+        self.judge = Judge(memory, pose, self.follower.localiser.first_embedding)
         self.is_blank = is_blank(frame, pose)  # Then there is nothing to follow or to search for.
-        self.judge = Judge(exemplar, pose, self.localiser.first_embedding)
-        self.judge.memory.add([], survey(self.localiser, self.judge, frame, pose, 0.0, neighbours=6))
-        self._motion = Motion()
+        self._motion, self._stillness = Motion(), Stillness(frame, pose, pose)
         self._state: State = Tracking()
         self._first, self._frame_size = pose, frame.size
-        self._frames = self._remembered = 0
-        self._checkpoints: list[Verdict] = []  # A trusted frame to go back to, and the next one.
-        self._stillness = Stillness()
-        self._stillness.watch(frame, pose, pose)
+        self._frames = self._judged_at = self._remembered_at = 0
+        self._height = 0.0  # Of the response, when last judged.
+        self._pending: Verdict | None = (
+            None  # A frame enters the memory only once a later one is trusted too.
+        )
         self.pose = pose
         self.score = 0.0 if self.is_blank else 1.0
 
@@ -51,28 +54,32 @@ class Loop:
         return self.score >= self._threshold
 
     def step(self, frame: Frame) -> Steps[None]:
-        if self.is_blank or (self._state == Tracking() and self._stillness.is_repeat(frame, self.pose)):
+        if frame.size != self._frame_size and not self.is_blank:
+            yield from self._follow_resize(frame)
+        elif self.is_blank or (self._stillness.is_at_rest and self._has_learned(frame)):
             return
         self._frames += 1
-        if frame.size != self._frame_size:
-            yield from self._follow_resize(frame)
-        before, was_lost = self.pose, isinstance(self._state, Lost)
-        if not was_lost:
+        before, was_followed = self.follower.pose, not isinstance(self._state, Lost)
+        if was_followed:
             yield from self._follow(frame)
-        if isinstance(self._state, Lost):
-            yield from self._search(frame, self._state.recovery)
-        if was_lost or not self.found:
-            self._motion.stop()
+        if isinstance(state := self._state, Lost):
+            if best := (yield from state.recovery.best_candidate(frame, self._bar)):
+                self._take(frame, state.recovery, best)
+            else:
+                self._guess(state.recovery)
+        if was_followed and not isinstance(self._state, Lost):
+            self._motion.observe(before, self.follower.pose)
         else:
-            self._motion.observe(before, self.pose)
-            self._stillness.watch(frame, before, self.pose)
+            self._motion.stop()
 
     def place(self, frame: Frame, pose: Pose) -> Steps[None]:
         """Take it on trust that the target is about here, and learn how it looks now."""
-        self._frame_size, self._state = frame.size, Tracking()
-        if self.score >= TRUSTED and beside(pose, self.pose, 0.5) and self.judge.has_learned(frame):
+        if self.score >= TRUSTED and beside(pose, self.pose, 0.5) and self._has_learned(frame):
             self.score = 1.0  # It agrees with this frame's update.
             return
+        if self._trusted and not (self.found and beside(pose, self.pose, 0.5)):
+            self.follower = self._trusted
+        self._frame_size, self._state = frame.size, Tracking()
         pose = self._confined(pose)
         given = yield from self._judged(frame, pose)
         own = yield from self._judged(frame, self._confined(self.pose))
@@ -80,112 +87,135 @@ class Loop:
         if agreeing := [v for v in (own, given) if beside(pose, v.pose, 0.5) and v.score >= TRUSTED]:
             verdict = max(agreeing, key=lambda verdict: verdict.score)
         else:
-            self.localiser.move(given.detection, 0.0, 0.0)
+            self.follower.localiser.move(given.detection, 0.0, 0.0)
             verdict = self._trust(frame, given.detection)
         verdict.score = 1.0
-        self._accept(frame, verdict)
         self._motion.stop()
+        self._accept(frame, verdict.detection, verdict)
+
+    def _has_learned(self, frame: Frame) -> bool:
+        return isinstance(self._state, Tracking) and self._stillness.is_repeat(frame)
 
     def _follow(self, frame: Frame) -> Steps[None]:
-        expected = self._confined(self._motion.predict(self.pose))
-        detection = yield from self.localiser.localise(frame, expected, self._scale)
-        yield from self.localiser.consult(frame, detection, self._frames if self._checkpoints else 0)
-        verdict = self.judge.held(frame, detection, expected)
-        if verdict.score < TRUSTED and (yield from self.localiser.consult(frame, detection)):
-            verdict = self.judge.held(frame, detection, expected)
+        follower = self.follower
+        expected = self._confined(self._motion.predict(follower.pose))
+        detection = yield from follower.localiser.localise(frame, expected, follower.scale)
+        asked = yield from follower.consult(frame, detection, self._frames if self._pending else 0)
+        height = height_of(detection)
+        verdict = None
+        if asked or not self._stands(height):
+            self._height, self._judged_at = height, self._frames
+            verdict = yield from self._verdict(frame, detection, expected)
+            if (yield from self._gives_way(frame, verdict)):
+                return
+        self._accept(frame, detection, verdict)
+        state = self._state
+        if (
+            not self.found
+            and isinstance(state, Tentative)
+            and self.score < max(state.recovery.score, PROMISING)
+        ):
+            self._guess(state.recovery)
+
+    def _stands(self, height: float) -> bool:
+        """Whether the last score can stand for this frame too. Most frames are that easy."""
+        is_fresh = self._frames <= self._judged_at + _STANDS and self.follower.history.frames > _STANDS
+        return (
+            is_fresh
+            and self.score >= _CERTAIN
+            and not self._trusted
+            and abs(height - self._height) < _STEADY * height
+        )
+
+    def _verdict(self, frame: Frame, detection: Detection, expected: Pose) -> Steps[Verdict]:
+        follower = self.follower
+        verdict = self.judge.held(frame, detection, expected, follower.history)
+        if verdict.score < TRUSTED and (yield from follower.consult(frame, detection)):
+            verdict = self.judge.held(frame, detection, expected, follower.history)
         if verdict.is_relit and self.found:
-            self.localiser.relearn_colours(detection)
-            self.judge.references[FIRST] = verdict.exemplar
+            follower.localiser.relearn_colours(detection)
+            follower.history.references[FIRST] = verdict.exemplar
             verdict = self._trust(frame, detection)
             verdict.score = self.score
-        match self._state:
-            case _ if verdict.score < max(
-                _LET_GO * self._threshold, min(_COLLAPSE * self.score, self._threshold)
-            ):
-                on_probation = isinstance(self._state, Tentative) and self._frames <= self._state.until
-                self._state = Lost(self._recovery(), on_probation)
-                self._undo_drift()
-                return
-            case Tracking() if verdict.score < self._threshold:
-                self._state = Tentative(self._recovery(), 0.0, self._frames)
-            case Tentative(until=until) if self._frames > until and verdict.score >= self._threshold:
-                self._state = Tracking()
-            case Tentative(recovery, bar):
-                other = yield from recovery.best_candidate(frame, verdict.pose)
-                if other and other.score >= max(bar, self._bar):
-                    self._undo_drift()
-                    verdict = self._take(recovery, other)
-        self._accept(frame, verdict)
+        return verdict
 
-    def _search(self, frame: Frame, recovery: Recovery) -> Steps[None]:
-        best = yield from recovery.best_candidate(frame)
-        if best and best.score >= self._bar:
-            self._accept(frame, self._take(recovery, best))
-        else:
-            self.score = min(recovery.score, 0.99 * self._threshold)
-            self.pose = recovery.guess = self._confined(recovery.guess)
-
-    @property
-    def _has_drifted(self) -> bool:
-        return bool(self._checkpoints) and self.judge.untrusted >= _DRIFT
+    def _gives_way(self, frame: Frame, verdict: Verdict) -> Steps[bool]:
+        """Move on to the state that a verdict calls for, and say if its box is given up."""
+        state, is_found = self._state, verdict.score >= self._threshold
+        if verdict.score < _LET_GO * self._threshold:
+            self.follower = self._trusted = self._trusted or self.follower
+            self._state = Lost(state.recovery if isinstance(state, Tentative) else self._recovery())
+            return True
+        if self._threshold and verdict.score < max(TRUSTED, self._threshold):
+            self._trusted = self._trusted or self.follower.fork()
+        if is_found and not (isinstance(state, Tentative) and self._frames <= state.until):
+            self._state = Tracking()
+            return False
+        if not isinstance(state, Tentative):
+            state = self._state = Tentative(self._recovery(), self._frames)
+        if not is_found:  # The longer the doubt, the longer the probation.
+            state.until = min(state.until + 2, self._frames + _PROBATION)
+        opinion = verdict.detection.opinion
+        rival = opinion.anywhere if opinion and not beside(verdict.pose, opinion.anywhere.pose, 0.5) else None
+        own = min(verdict.score, state.taken_at)
+        bar, held = max(self._bar, own + _LEAD * (1 - own)), verdict.pose if is_found else None
+        if other := (yield from state.recovery.best_candidate(frame, bar, held, rival)):
+            self._take(frame, state.recovery, other)
+            return True
+        return False
 
     def _recovery(self) -> Recovery:
-        trusted = self._checkpoints[0].pose if self._has_drifted else self.pose
-        return Recovery(self.localiser, self.judge, self.pose, trusted)
+        return Recovery(self._trusted or self.follower, self.judge, self.pose)
 
-    def _undo_drift(self) -> None:
-        if self._has_drifted:
-            self.localiser.unlearn(self._checkpoints[0].detection, self.judge.untrusted + _REMEMBER_EVERY)
-            self.judge.recall(self._checkpoints[0])
-        del self._checkpoints[1:]
+    def _guess(self, recovery: Recovery) -> None:
+        self.score = min(recovery.score, 0.99 * self._threshold)
+        self.pose = recovery.guess = self._confined(recovery.guess)
 
-    def _take(self, recovery: Recovery, candidate: Verdict) -> Verdict:
-        certain = candidate.score >= _CERTAIN and beside(recovery.guess, candidate.pose)
-        # A switch from one likely box to a likelier one is final, or two twins would take turns.
-        switched = isinstance(self._state, Tentative) and self._state.bar > self._bar
-        if switched or (certain and not (isinstance(self._state, Lost) and self._state.on_probation)):
-            self._state = Tracking()
-        else:
-            self._state = Tentative(recovery, (1 + candidate.score) / 2, self._frames + _PROBATION)
-        return candidate
+    def _take(self, frame: Frame, recovery: Recovery, candidate: Verdict) -> None:
+        self._trusted, self.follower = recovery.trusted, recovery.trusted.fork()
+        if self.follower.blend:
+            self.follower.blend.restart()
+        self._state = Tentative(recovery, self._frames + _PROBATION, candidate.score)
+        self._accept(frame, candidate.detection, candidate)
 
-    def _accept(self, frame: Frame, verdict: Verdict) -> None:
-        pose, self.score = verdict.pose, verdict.score
-        if self._scale.unsure and self.found:
-            pose = self.localiser.resized(frame, verdict.detection, self._scale.doubt)
-        self.localiser.learn(verdict.detection)
-        self.judge.learn(verdict)
-        pose = self._scale.refine(frame, pose) if self.found else Pose(pose.x, pose.y, *self.pose[2:])
-        self.pose = self._confined(pose)
-        due = self._frames >= self._remembered + _REMEMBER_EVERY
-        if not self._checkpoints:
-            self._checkpoints = [verdict]
-        elif due and verdict.score >= TRUSTED and isinstance(self._state, Tracking):
-            # A frame enters the memory only once a later one is trusted too.
-            self._checkpoints, self._remembered = [self._checkpoints[-1], verdict], self._frames
-            distractors = survey(self.localiser, self.judge, frame, self.pose, self._frames)
-            self.judge.remember(self._checkpoints[0], distractors)
+    def _accept(self, frame: Frame, detection: Detection, verdict: Verdict | None) -> None:
+        pose = self._confined(self.follower.learn(frame, detection, verdict))
+        self._stillness = Stillness(frame, self.pose, pose)
+        self.pose = self.follower.pose = pose
+        if not verdict:
+            return
+        self.score, self._pending = verdict.score, self._pending or verdict
+        if verdict.score >= TRUSTED and isinstance(self._state, Tracking):
+            self._trusted = None
+            if self._frames >= self._remembered_at + _REMEMBER_EVERY * (1 if self._frames < _YOUNG else 2):
+                self.judge.remember(self._pending, survey(self.follower, frame, self._frames))
+                self._pending, self._remembered_at = verdict, self._frames
 
     def _judged(self, frame: Frame, pose: Pose) -> Steps[Verdict]:
-        detection = yield from self.localiser.localise(frame, pose)
-        return self.judge.held(frame, detection, detection.pose)
+        detection = yield from self.follower.localiser.localise(frame, pose)
+        return self.judge.held(frame, detection, detection.pose, self.follower.history)
 
     def _trust(self, frame: Frame, detection: Detection) -> Verdict:
-        self.judge.trust(self.judge.held(frame, detection, detection.pose))
-        self._checkpoints = []
-        return self.judge.held(frame, detection, detection.pose)
+        """Take however the target looks in a detection for a true look."""
+        history = self.follower.history
+        verdict = self.judge.held(frame, detection, detection.pose, history)
+        history.restart(verdict.exemplar)
+        self.judge.remember(verdict, [])
+        self._pending = None
+        return self.judge.held(frame, detection, detection.pose, history)
 
     def _follow_resize(self, frame: Frame) -> Steps[None]:
         """A frame of another size may be cropped or rescaled. It is cropped unless rescaled clearly fits."""
         across, down = (new / old for new, old in zip(frame.size, self._frame_size, strict=True))
         self._frame_size, zoom = frame.size, (across * down) ** 0.5
+        self.follower, self._trusted, self._state = self._trusted or self.follower, None, Tracking()
         rescaled = self.pose._replace(x=self.pose.x * across, y=self.pose.y * down).scaled(zoom, zoom)
         self.pose, rescaled = self._confined(self.pose), self._confined(rescaled)
         cropped = yield from self._judged(frame, self.pose)
         if (yield from self._judged(frame, rescaled)).score > max(cropped.score, 0.5):
-            self.pose, self._first, self._checkpoints = rescaled, self._first.scaled(zoom, zoom), []
+            self.pose, self._first = rescaled, self._first.scaled(zoom, zoom)
+        self.follower.pose = self.pose
         self._motion.stop()
-        self._state = Lost(self._recovery()) if isinstance(self._state, Lost) else Tracking()
 
     def _confined(self, pose: Pose) -> Pose:
         return confined(pose, self._first, self._frame_size)

@@ -17,6 +17,8 @@ from cvcf.filters.kcf import Kcf
 from cvcf.filters.srdcf import Srdcf
 from cvcf.scale.base import FixedScale
 from cvcf.scale.pyramid import Pyramid
+from cvcf.scale.refiners.base import Refiner
+from cvcf.scale.refiners.vittrack import VitTrack
 from cvcf.scale.shape_filter import ShapeFilter
 from cvcf.settings import Checked, check_choice
 from cvcf.tracking.branch import BranchSettings
@@ -30,6 +32,7 @@ _FEATURES: dict[str, Feature] = {
 }
 _FILTERS = {"dcf": Dcf(), "srdcf": Srdcf(), "kcf": Kcf()}
 _SCALES = {"filter": ShapeFilter(), "map": Pyramid(), "ml": Pyramid(), "fixed": FixedScale()}
+_REFINERS = {"vittrack": VitTrack()}
 # These describe the machine and the model, so they reach every part that has them.
 _SHARED = {"network", "weights", "device", "precision", "colour_table"}
 
@@ -107,8 +110,10 @@ def _with_parts(preset: Settings, changes: dict[str, Any]) -> Settings:
         scale = replace(scale, scale_prior=float("inf"))
     elif scale_choice == "map" and scale.scale_prior == float("inf"):
         scale = replace(scale, scale_prior=Pyramid().scale_prior)
+    if (refiner := changes.pop("refiner", preset.refiner)) is not None:
+        refiner = _part("refiner", refiner, Refiner, _REFINERS, preset.refiner)
     main = replace(main, features=features, filter=filter_)
-    return replace(preset, main=main, scale=scale, assistants=tuple(assistants))
+    return replace(preset, main=main, scale=scale, refiner=refiner, assistants=tuple(assistants))
 
 
 def _features(wanted: Any, current: tuple[Feature, ...]) -> tuple[Feature, ...]:

@@ -9,6 +9,7 @@ from cvcf.filters.dcf import Dcf
 from cvcf.filters.kcf import Kcf
 from cvcf.filters.srdcf import Srdcf
 from cvcf.scale.pyramid import Pyramid
+from cvcf.scale.refiners.vittrack import VitTrack
 from cvcf.scale.shape_filter import ShapeFilter
 from cvcf.tracking.branch import BranchSettings
 from cvcf.tracking.settings import Assistant, Settings
@@ -23,12 +24,14 @@ _FAST = Settings(
         filter=Srdcf(
             learning_rate=0.02, penalty_floor=3.0, penalty_edge=12.0, iterations=3, train_interval=3
         ),
+        patch_size=96,
         label_sigma=0.085,
     ),
-    scale=ShapeFilter(),
+    scale=ShapeFilter(size_interval=3, rotation_interval=6),
     padding=4.5,
     colour_weight=0.7,
     outline_gain=0.8,
+    learn_easy_frames=False,
 )
 
 _DEEP = BranchSettings(
@@ -38,6 +41,8 @@ _DEEP = BranchSettings(
     label_sigma=0.17,
     augment=True,
 )
+
+_ASSISTANT = Assistant(branch=_DEEP, assistant_weight=2.5, assistant_interval=4)
 
 _FIRST_LAYER = Conv(layer=1, cell=6, contrast_floor=0.05, precision="auto")
 
@@ -80,9 +85,7 @@ PRESETS = frozendict(
             ),
             scale=_SIZE_ALONE,
         ),
-        "fusion": replace(
-            _FAST,
-            assistants=(Assistant(branch=_DEEP, assistant_weight=2.5, assistant_interval=4, size_gain=0.3),),
-        ),
+        "fusion": replace(_FAST, assistants=(replace(_ASSISTANT, size_gain=0.3),)),
+        "precise": replace(_FAST, assistants=(_ASSISTANT,), refiner=VitTrack(), outline_gain=0.0),
     }
 )

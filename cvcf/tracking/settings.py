@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from cvcf.scale.base import FixedScale
+from cvcf.scale.refiners.base import Refiner
 from cvcf.settings import Checked, number
 from cvcf.tracking.branch import BranchSettings
 
@@ -24,12 +25,16 @@ class Settings(Checked):
     main: BranchSettings = field(doc="The branch that runs on every frame.")
     scale: FixedScale = field(doc="The estimator of size.")
     assistants: tuple[Assistant, ...] = field(default=(), doc="Auxiliary branches.")
+    refiner: Refiner | None = field(default=None, doc="A network that fits the box's edges.")
     padding: float = number(4.0, 1.6, 10, "The search region's side, in box sides.")
     squareness: float = number(1.0, 0, 1, "1 makes the region a square; 0 keeps the box's shape.")
     colour_weight: float = number(0.0, 0, 10, "The weight of the colour histogram's response.")
     colour_focus: float = number(0.0, 0, 1, "How far the features fade where the background's colours are.")
     outline_gain: float = number(0.0, 0, 1, "How far the colours' outline moves an unsure size.")
     colour_rate: float = number(0.04, 0, 1, "The colour histogram's learning rate.")
+    learn_easy_frames: bool = field(
+        default=True, doc="Also train on frames so like the last that its score stands for them."
+    )
     loss_threshold: float = number(
         0.5, 0, 1, "The score under which the target is lost; 0 never reports a loss."
     )

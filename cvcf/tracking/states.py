@@ -1,10 +1,10 @@
 """The states of the loop. Whatever the state, the target is found while its score reaches the threshold.
 
-Tracking            -> Tentative             the score falls under the threshold
-Tracking, Tentative -> Lost                  the score collapses or nears 0
-Lost, Tentative     -> Tentative, Tracking   a candidate is likely, or certain and near
-Tentative           -> Tracking              the score reaches the threshold, and any probation is over
-any                 -> Tracking              a correction
+Tracking            -> Tentative   the score falls under the threshold
+Tracking, Tentative -> Lost        the score nears 0
+Lost, Tentative     -> Tentative   a candidate is taken
+Tentative           -> Tracking    the score reaches the threshold, and the probation is over
+any                 -> Tracking    a correction
 """
 
 from dataclasses import dataclass
@@ -22,19 +22,17 @@ class Lost:
     """Nothing is learned, and the frame is searched."""
 
     recovery: Recovery
-    on_probation: bool = False
-    """Whether what was lost had yet to prove itself."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class Tentative:
     """Something is followed on probation, while the search goes on for a better candidate."""
 
     recovery: Recovery
-    bar: float
-    """The least score that such a candidate must have."""
     until: int
     """The last frame of the probation."""
+    taken_at: float = 1.0
+    """Its score as a candidate, before the follower grew used to it."""
 
 
 type State = Tracking | Lost | Tentative

@@ -2,24 +2,21 @@
 
 import cv2
 
-from cvcf._numeric.arrays import Pixels
 from cvcf.boxes import Pose, beside
 from cvcf.patches import Frame
 
-_SIDE, _EXTENT = 64, 2.0  # Of the watched patch, in pixels and in box sides.
+_SIDE, _EXTENT = 24, 1.5  # Of the watched patch, in pixels and in box sides.
 _AT_REST = 0.01  # Box sides a frame.
 
 
 class Stillness:
-    """Watches the box while it is at rest."""
+    """A glimpse of the box in the frame that was learned last."""
 
-    def __init__(self) -> None:
-        self._watched: tuple[Pose, Pixels] | None = None
+    __slots__ = ("_patch", "_pose", "is_at_rest")
 
-    def watch(self, frame: Frame, before: Pose, now: Pose) -> None:
-        self._watched = (now, frame.patch(now, _SIDE, _EXTENT)) if beside(before, now, _AT_REST) else None
+    def __init__(self, frame: Frame, before: Pose, now: Pose) -> None:
+        self._pose, self._patch = now, frame.patch(now, _SIDE, _EXTENT)
+        self.is_at_rest = beside(before, now, _AT_REST)
 
-    def is_repeat(self, frame: Frame, pose: Pose) -> bool:
-        if self._watched is None or self._watched[0] != pose:
-            return False
-        return cv2.norm(frame.patch(pose, _SIDE, _EXTENT), self._watched[1], cv2.NORM_INF) <= 1
+    def is_repeat(self, frame: Frame) -> bool:
+        return cv2.norm(frame.patch(self._pose, _SIDE, _EXTENT), self._patch, cv2.NORM_INF) <= 1

@@ -4,11 +4,10 @@ from typing import Any, Unpack
 
 from cvcf import __version__
 from cvcf._numeric.arrays import Floats
-from cvcf.boxes import NO_BOX, Box, IntBox, Pose, RotatedBox, checked_box, pixel_box
+from cvcf.boxes import NO_BOX, Box, Framing, IntBox, Pose, RotatedBox, checked_box, pixel_box
 from cvcf.features.steps import Steps, run
 from cvcf.patches import Frame, Levels, as_array
 from cvcf.settings import check_choice
-from cvcf.tracking.framing import Framing
 from cvcf.tracking.keywords import Keywords, spelt_out
 from cvcf.tracking.loop import Loop
 from cvcf.tracking.motion import MIN_SIDE
@@ -18,6 +17,7 @@ from cvcf.tracking.presets import PRESETS
 from cvcf.tracking.settings import Settings
 
 TRACKER_NAMES = tuple(PRESETS)
+_WHOLE = Framing(0, 0, 1, 1)
 
 
 @spelt_out
@@ -41,10 +41,12 @@ class Tracker:
     def __init__(self, settings: Settings) -> None:
         for branch in settings.branches:
             branch.layout()
+        if settings.refiner:
+            settings.refiner.load()
         self.settings = settings
         self._started: Loop | None = None
         self._levels: Levels | None = None
-        self._framing = Framing(0, 0, 1, 1)
+        self._framing = _WHOLE
         self._score = 0.0
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -82,8 +84,9 @@ class Tracker:
         if loop.is_blank:
             self.init(image, box)
             return
-        run(loop.place(frame, self._framing.pose(loop.pose, box)))
-        self._framing = Framing.between(loop.pose, box)
+        run(loop.place(frame, self._outline.pose(loop.pose, box)))
+        self._framing = _WHOLE
+        self._framing = Framing.between(Pose.from_box(self.box), box)
         self._report(frame)
 
     def getTrackingScore(self) -> float:
@@ -92,21 +95,26 @@ class Tracker:
 
     def response_map(self) -> Floats:
         """The fused response (side, side) that last found the target, centred where the tracker looked."""
-        return self._loop.localiser.response_map()
+        return self._loop.follower.localiser.response_map()
 
     def filter_maps(self) -> Floats:
         """The main filter (channels, side, side), centred on the target; for KCF, its first template."""
-        return self._loop.localiser.filter_maps()
+        return self._loop.follower.localiser.filter_maps()
 
     @property
     def box(self) -> Box:
         """The best guess, lost or not: sub-pixel and unclipped."""
-        return self._framing.box(self._loop.pose)
+        return self._outline.box(self._loop.pose)
 
     @property
     def rotated_box(self) -> RotatedBox:
         """The best guess as in ``cv2.RotatedRect``: (centre x, y), (width, height) and clockwise degrees."""
-        return self._framing.rotated_box(self._loop.pose)
+        return self._outline.rotated_box(self._loop.pose)
+
+    @property
+    def _outline(self) -> Framing:
+        blend = self._loop.follower.blend
+        return self._framing.within(blend.outline) if blend else self._framing
 
     @property
     def _loop(self) -> Loop:

@@ -6,7 +6,7 @@ from types import BuiltinFunctionType
 from typing import Any
 
 from numba import types
-from numba.core import base, errors, ir, lowering, postproc, targetconfig, transforms
+from numba.core import base, ir, lowering, postproc, targetconfig, transforms
 from numba.core.runtime.context import NRTContext
 from numba.core.types.functions import BaseFunction
 from numba.core.typing.context import BaseContext as Typing
@@ -91,6 +91,5 @@ STAND_INS = (
     (ir.Inst, "_rec_list_vars", _variables),
     (base, "_has_loc", cache(base._has_loc)),
     (base.BaseContext, "get_abi_sizeof", cache(base.BaseContext.get_abi_sizeof)),
-    (type(errors.termcolor()), "_markup", lambda _, message, *__, **___: message),
     (targetconfig.TargetConfig, "values", lambda flags: _option_defaults(flags.__class__) | flags._values),
 )

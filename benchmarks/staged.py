@@ -1,0 +1,61 @@
+"""Short scenes made from a video's pictures, of kinds that the datasets lack."""
+
+import cv2
+import numpy as np
+from disturbances import Boxes, Clip, Image
+
+_SIZE = (320, 240)
+_PARTLY, _WHOLLY = 0.5, 0.95  # Shares of the target that are covered.
+
+
+def scenery(frames: list[Image], truth: Boxes, random: np.random.Generator) -> Clip:
+    """Benchmarks' targets move against their background, but users also follow things that stand still.
+
+    This is the target, or any other spot, in one picture that a noisy camera pans over or rests on.
+    """
+    at = random.choice(np.flatnonzero(np.isfinite(truth[:, 0])))
+    size, sides = np.array(frames[at].shape[1::-1]), truth[at, 2:]
+    centre = truth[at, :2] + sides / 2
+    if random.random() < 0.5:
+        centre, sides = random.uniform(0.2, 0.8, 2) * size, random.uniform(25, 90, 2)
+    zoom, speed = min(60 / sides.max(), 1), random.choice([0, 1, 4])
+    picture, sides = (
+        cv2.resize(frames[at], None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA),
+        sides * zoom,
+    )
+    path = (160, 120) + 12 * speed * np.sin(np.outer(np.arange(45), random.uniform(-0.12, 0.12, 2)))
+    views = []
+    for position in path:
+        move = np.column_stack([np.eye(2), position - centre * zoom])
+        views.append(cv2.warpAffine(picture, move, _SIZE, borderMode=cv2.BORDER_REPLICATE))
+    return Clip(
+        _noisy(views, random), np.column_stack([path - sides / 2, np.tile(sides, (len(path), 1))]), range(0)
+    )
+
+
+def passage(frames: list[Image], truth: Boxes, other: list[Image], random: np.random.Generator) -> Clip:
+    """The target's picture moves behind something that stands still, and comes out again."""
+    left, top = np.maximum(truth[0, :2], 0).astype(int)
+    sprite = frames[0][top : top + int(truth[0, 3]) + 1, left : left + int(truth[0, 2]) + 1]
+    width, height = np.maximum(truth[0, 2:] / truth[0, 2:].max() * random.uniform(30, 56), 12).astype(int)
+    sprite, ground = cv2.resize(sprite, (width, height)), cv2.resize(other[0], _SIZE)
+    wall = cv2.resize(random.permutation([ground, cv2.resize(frames[-1], _SIZE)])[0][::-2, ::-2], _SIZE)
+    speed, start, stop = width * random.uniform(0.05, 0.16), 140, 140 + int(width * random.uniform(1.2, 2))
+    xs = np.arange(
+        max(start - width - 20 * speed, 0), min(stop + 10 * speed, _SIZE[0] - width), speed
+    ).astype(int)
+    views = [ground.copy() for _ in xs]
+    for view, x in zip(views, xs, strict=True):
+        view[90 : 90 + height, x : x + width] = sprite
+        view[60:180, start:stop] = wall[60:180, start:stop]
+    covered = (np.minimum(xs + width, stop) - np.maximum(xs, start)) / width
+    absent, unclear = (np.flatnonzero(covered > share) for share in (_WHOLLY, _PARTLY))
+    boxes = np.array([(x, 90, width, height) for x in xs], float)
+    return Clip(
+        _noisy(views, random), boxes, range(absent[0], absent[-1] + 1), range(unclear[0], unclear[-1] + 1)
+    )
+
+
+def _noisy(views: list[Image], random: np.random.Generator) -> list[Image]:
+    noise = random.normal(0, random.uniform(0.5, 4), (_SIZE[1] + 60, _SIZE[0], 3)).round().astype(np.int8)
+    return [cv2.add(view, noise[random.integers(60) :][: _SIZE[1]], dtype=cv2.CV_8U) for view in views]

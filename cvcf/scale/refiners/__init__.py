@@ -1,0 +1,1 @@
+"""Box refiners: pretrained networks that fit the edges of a target which the filters have found."""
