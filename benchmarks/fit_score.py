@@ -33,7 +33,7 @@ ROUNDS = (
 )
 ON_TARGET, CENTRED = 0.1, 0.3  # Overlaps.
 _RUN_WEIGHT = 60  # In frames: a long video counts for no more than this.
-_CAUTION = 1.5  # The weight of a wrong box that is held. Development sets are easier than users' video.
+_CAUTION = 2.0  # The weight of a wrong box that is held. Development sets are easier than users' video.
 _EXAMPLES = 200_000  # Drawn for a fit.
 _EPOCHS = 10
 _MEMBERS, _UNITS, _DECAY = 4, 16, 1.2  # A few small perceptrons, whose log-odds are averaged.

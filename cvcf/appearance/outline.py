@@ -14,10 +14,8 @@ from cvcf.patches import Frame
 _SIDE, _BOX = 40, 16  # Of the view, and of the box in it.
 _START, _LENGTH = 13, 14  # The core of the box, where blobs are sought.
 _LIKELY = 0.67
-_SHARE, _FILL = (
-    0.3,
-    0.15,
-)  # A blob is the target's if that share of it lies in the box, or it fills that much.
+# A blob is the target's if that share of it lies in the box, or it fills that much.
+_SHARE, _FILL = 0.3, 0.15
 # The outline counts for 1/e at this misfit on the first frame or this spill past an edge, both in box sides,
 # or at this mean likelihood in the rest of the view.
 _MISFIT, _SPILL, _CLUTTER = 0.3, 0.6, 0.26

@@ -43,9 +43,8 @@ class Loop:
         self._first, self._frame_size = pose, frame.size
         self._frames = self._judged_at = self._remembered_at = 0
         self._height = 0.0  # Of the response, when last judged.
-        self._pending: Verdict | None = (
-            None  # A frame enters the memory only once a later one is trusted too.
-        )
+        # A frame enters the memory only once a later one is trusted too.
+        self._pending: Verdict | None = None
         self.pose = pose
         self.score = 0.0 if self.is_blank else 1.0
 
@@ -85,7 +84,7 @@ class Loop:
         own = yield from self._judged(frame, self._confined(self.pose))
         # Where the model sees its target inside the given box, its own alignment is the finer one.
         if agreeing := [v for v in (own, given) if beside(pose, v.pose, 0.5) and v.score >= TRUSTED]:
-            verdict = max(agreeing, key=lambda verdict: verdict.score)
+            verdict = max(agreeing, key=lambda verdict: height_of(verdict.detection))
         else:
             self.follower.localiser.move(given.detection, 0.0, 0.0)
             verdict = self._trust(frame, given.detection)
