@@ -23,17 +23,19 @@ from sklearn.neural_network import MLPClassifier
 from cvcf.confidence.model import INPUTS, MODEL_FILE
 from cvcf.evaluation.running.executors import local_processes, usable_cores
 
-_USUAL = [Plan("fast", 1, 400, 6), Plan("fast", 2, 250, 4), Plan("fast", 3, 170, 0)]
+_USUAL = [Plan("fast", 1, 400, 6), Plan("fast", 2, 250, 4), Plan("fast", 3, 170, 0), Plan("fast", 5, 100, 0)]
 _SLOPPY = [Plan("fast", 1, 150, 0, 0.5), Plan("fast", 2, 100, 0, 0.5), Plan("fast", 2, 100, 0, 0.7)]
+_DEEP = [Plan("fusion", 4, 80, 0), Plan("fusion", 2, 70, 0, 0.5), Plan("precise", 3, 70, 0, 0.3)]
 ROUNDS = (
     [Plan("fast", 2, 200, 4), Plan("kcf", 2, 100, 2), _SLOPPY[1]],
-    [*_USUAL, *_SLOPPY, Plan("dcf", 2, 120, 2), Plan("precise", 2, 90, 1)],
-    [*_USUAL, *_SLOPPY, Plan("kcf", 1, 200, 2), Plan("fusion", 2, 90, 2)],
-    [*_USUAL, *_SLOPPY, Plan("fusion", 2, 70, 0, 0.5), Plan("precise", 3, 70, 1, 0.3)],
+    [*_USUAL[1:], *_SLOPPY[1:], Plan("dcf", 2, 120, 2), Plan("precise", 2, 90, 1)],
+    [*_USUAL, *_SLOPPY, *_DEEP, Plan("kcf", 1, 200, 2), Plan("fusion", 2, 90, 2)],
+    [*_USUAL, *_SLOPPY, *_DEEP, Plan("kcf", 3, 120, 2), Plan("precise", 1, 80, 1)],
 )
 ON_TARGET, CENTRED = 0.1, 0.3  # Overlaps.
 _RUN_WEIGHT = 60  # In frames: a long video counts for no more than this.
-_CAUTION = 2.0  # The weight of a wrong box that is held. Development sets are easier than users' video.
+_STAGED = 0.5  # The weight of a disturbed or staged run, in which far more goes wrong than in real ones.
+_CAUTION = 1.5  # The weight of a wrong box that is held. Development sets are easier than users' video.
 _EXAMPLES = 200_000  # Drawn for a fit.
 _EPOCHS = 10
 _MEMBERS, _UNITS, _DECAY = 4, 16, 1.2  # A few small perceptrons, whose log-odds are averaged.
@@ -47,12 +49,18 @@ _GUESS |= {"searching": -4, "nearness": 1, "bias": 15}
 
 def weighted(runs: list[Examples]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Inputs, labels and weights. A candidate that only grazes the target is neither right nor wrong."""
-    inputs, overlaps = (np.concatenate(part) for part in zip(*runs, strict=True))
+    inputs, overlaps = (
+        np.concatenate([run.inputs for run in runs]),
+        np.concatenate([run.overlaps for run in runs]),
+    )
     searches = [run.inputs[:, INPUTS.index("searching")] > 0 for run in runs]
     counts = np.concatenate([np.where(own, own.sum(), (~own).sum()) for own in searches])
     labels = overlaps >= ON_TARGET
     known = np.isfinite(overlaps) & ~(np.concatenate(searches) & labels & (overlaps < CENTRED))
     weights = np.minimum(_RUN_WEIGHT / counts, 1) * known
+    weights *= np.concatenate(
+        [np.full(len(run.inputs), 1 if run.kind == "real" else _STAGED) for run in runs]
+    )
     weights[~labels & ~np.concatenate(searches)] *= _CAUTION
     chances = np.minimum(weights * _EXAMPLES / weights.sum() * np.where(labels, 1, 1.5), 1)
     drawn = np.random.default_rng(0).random(len(chances)) < chances

@@ -21,7 +21,7 @@ from disturbances import (
     slide,
 )
 from replays import REPLAYS, decoded, replay
-from staged import passage, scenery
+from staged import flight, passage, scenery
 
 import cvcf
 from cvcf.boxes import Pose
@@ -60,6 +60,8 @@ class Examples(NamedTuple):
 
     inputs: np.ndarray
     overlaps: np.ndarray
+    kind: str
+    """``real``, or the name of a disturbance or a staged scene."""
 
 
 def collect(sequence: Sequence, other: Sequence, plans: list[Plan], model: Path, seed: int) -> list[Examples]:
@@ -76,10 +78,13 @@ def collect(sequence: Sequence, other: Sequence, plans: list[Plan], model: Path,
         frames, truth = frames[:length], truth[:length]
         if random.random() < _GRAY:
             frames = [cv2.merge([cv2.extractChannel(frame, 1)] * 3) for frame in frames]
-        clips = [(Clip(frames, truth, range(0)), forks)]
+        clips = [("real", Clip(frames, truth, range(0)), forks)]
         if forks and random.random() < _STAGED:
-            clips += [(scenery(frames, truth, random), 3), (passage(frames, truth, foreign, random), 0)]
-        for clip, count in clips:
+            clips.append(("scenery", scenery(frames, truth, random), 3))
+            clips += [
+                (scene.__name__, scene(frames, truth, foreign, random), 0) for scene in (passage, flight)
+            ]
+        for source, clip, count in clips:
             times = (1 + random.random(count) ** 2 * max(len(clip.frames) - ABSENT, 1)).astype(int)
             tracker = cvcf.create(name)
             margins = random.uniform(-slack / 4, slack, (2, 2)) * clip.truth[0, 2:]
@@ -90,16 +95,18 @@ def collect(sequence: Sequence, other: Sequence, plans: list[Plan], model: Path,
                 now: int, tracker: cvcf.Tracker = tracker, clip: Clip = clip, times: np.ndarray = times
             ) -> None:
                 if now in times and box_overlap(np.array(tracker.box), clip.truth[now - 1]) > 0.4:
-                    for disturbed in _disturbed(clip, now, foreign, random):
-                        examples.append(_run(copy.deepcopy(tracker), disturbed, BEFORE))
+                    for disturbance, disturbed in _disturbed(clip, now, foreign, random):
+                        examples.append(
+                            Examples(*_run(copy.deepcopy(tracker), disturbed, BEFORE), disturbance)
+                        )
 
-            examples.append(_run(tracker, clip, 1, fork))
+            examples.append(Examples(*_run(tracker, clip, 1, fork), source))
     return [own for own in examples if len(own.inputs)]
 
 
 def _run(
     tracker: cvcf.Tracker, clip: Clip, start: int, before: Callable[[int], None] = lambda _: None
-) -> Examples:
+) -> tuple[np.ndarray, np.ndarray]:
     inputs, boxes, frames = [], [], []
 
     def observe(pose: Pose, own: np.ndarray) -> None:
@@ -114,10 +121,12 @@ def _run(
         tracker._loop.judge.observer = None
     overlaps = box_overlap(np.reshape(boxes, (-1, 4)), clip.truth[frames]) * ~np.isin(frames, clip.absent)
     overlaps[np.isin(frames, clip.unclear) & (overlaps >= 0.1)] = np.nan
-    return Examples(np.array(inputs), overlaps)
+    return np.array(inputs), overlaps
 
 
-def _disturbed(clip: Clip, now: int, foreign: list[Image], random: np.random.Generator) -> Iterator[Clip]:
+def _disturbed(
+    clip: Clip, now: int, foreign: list[Image], random: np.random.Generator
+) -> Iterator[tuple[str, Clip]]:
     """A continuation from frame ``now``, which is its frame BEFORE. None if a label is missing."""
     kind = str(random.choice(list(_KINDS)))
     order = now - BEFORE + np.arange(LENGTH + (random.integers(40) if kind.startswith("dissolve") else 0))
@@ -130,4 +139,4 @@ def _disturbed(clip: Clip, now: int, foreign: list[Image], random: np.random.Gen
             rows, columns = shown[now].shape[:2]  # Real occluders have the scene's colours.
             top, left = random.integers(0, (rows // 2, columns // 2))
             foreign = [shown[now][top : top + rows // 2, left : left + columns // 2][::-1].copy()] * LENGTH
-        yield _KINDS[kind]([shown[index] for index in order.tolist()], clip.truth[order], foreign)
+        yield kind, _KINDS[kind]([shown[index] for index in order.tolist()], clip.truth[order], foreign)

@@ -35,10 +35,8 @@ def scenery(frames: list[Image], truth: Boxes, random: np.random.Generator) -> C
 
 def passage(frames: list[Image], truth: Boxes, other: list[Image], random: np.random.Generator) -> Clip:
     """The target's picture moves behind something that stands still, and comes out again."""
-    left, top = np.maximum(truth[0, :2], 0).astype(int)
-    sprite = frames[0][top : top + int(truth[0, 3]) + 1, left : left + int(truth[0, 2]) + 1]
     width, height = np.maximum(truth[0, 2:] / truth[0, 2:].max() * random.uniform(30, 56), 12).astype(int)
-    sprite, ground = cv2.resize(sprite, (width, height)), cv2.resize(other[0], _SIZE)
+    sprite, ground = cv2.resize(_first_look(frames, truth), (width, height)), cv2.resize(other[0], _SIZE)
     wall = cv2.resize(random.permutation([ground, cv2.resize(frames[-1], _SIZE)])[0][::-2, ::-2], _SIZE)
     speed, start, stop = width * random.uniform(0.05, 0.16), 140, 140 + int(width * random.uniform(1.2, 2))
     xs = np.arange(
@@ -54,6 +52,30 @@ def passage(frames: list[Image], truth: Boxes, other: list[Image], random: np.ra
     return Clip(
         _noisy(views, random), boxes, range(absent[0], absent[-1] + 1), range(unclear[0], unclear[-1] + 1)
     )
+
+
+def flight(frames: list[Image], truth: Boxes, other: list[Image], random: np.random.Generator) -> Clip:
+    """An oval of the target's picture flies over other scenery, and spins and tumbles on its way."""
+    ground, sides = cv2.resize(other[0], _SIZE), random.uniform(0.7, 1, 2) * random.uniform(18, 60)
+    sprite = cv2.resize(_first_look(frames, truth), (64, 64), interpolation=cv2.INTER_AREA)
+    oval = cv2.circle(np.zeros((64, 64), np.float32), (32, 32), 31, 1.0, -1)
+    spin, tumble = random.uniform(-0.12, 0.12), random.uniform(0, 0.25)
+    paces, views, boxes = random.uniform(-0.003, 0.003, 2) * sides, [], []
+    for now in range(60):
+        centre = (160, 120) + (120, 80) * np.sin(now * paces)
+        cos, sin = np.cos(spin * now), np.sin(spin * now)
+        shape = np.array([[cos, -sin], [sin, cos]]) * sides * (1, 0.65 + 0.35 * np.cos(tumble * now))
+        move = np.column_stack([shape / 64, centre - shape.sum(axis=1) / 2])
+        picture, cover = (cv2.warpAffine(part, move, _SIZE) for part in (sprite, oval))
+        views.append(cv2.blendLinear(picture, ground, cover, 1 - cover))
+        extent = np.linalg.norm(shape, axis=1)
+        boxes.append((*centre - extent / 2, *extent))
+    return Clip(_noisy(views, random), np.array(boxes), range(0))
+
+
+def _first_look(frames: list[Image], truth: Boxes) -> Image:
+    left, top = np.maximum(truth[0, :2], 0).astype(int)
+    return frames[0][top : top + int(truth[0, 3]) + 1, left : left + int(truth[0, 2]) + 1]
 
 
 def _noisy(views: list[Image], random: np.random.Generator) -> list[Image]:

@@ -16,12 +16,13 @@ from cvcf.tracking.settings import Settings
 from cvcf.tracking.states import Lost, State, Tentative, Tracking
 from cvcf.tracking.stillness import Stillness
 
-_LET_GO = 0.01  # Of the loss threshold: the score under which a box is no longer even followed.
+_LET_GO = 0.06  # Of the loss threshold: the score under which a box is no longer even followed.
 _WORTH_FOLLOWING = 0.3  # Likewise, the score from which a candidate is followed.
-_LEAD = 0.15  # Of the way from the followed box's score to 1: by so much a candidate must beat it.
+_LEAD = 0.1  # By so much a candidate must beat the followed box. Between two sure ones, continuity decides.
 _CERTAIN, _STEADY = 0.9, 0.15  # Such a score stands while the response stays within this of its own.
 # In frames.
 _STANDS = 3
+_BLINK = 2  # A look-alike wins whenever the target blinks, so a doubt must outlast this.
 _PROBATION = 20
 _REMEMBER_EVERY, _YOUNG = 12, 72  # An older memory is full, and is renewed half as often.
 
@@ -63,7 +64,7 @@ class Loop:
             yield from self._follow(frame)
         if isinstance(state := self._state, Lost):
             if best := (yield from state.recovery.best_candidate(frame, self._bar)):
-                self._take(frame, state.recovery, best)
+                self._take(frame, state.recovery, best, best.score)
             else:
                 self._guess(state.recovery)
         if was_followed and not isinstance(self._state, Lost):
@@ -151,15 +152,18 @@ class Loop:
             self._state = Tracking()
             return False
         if not isinstance(state, Tentative):
-            state = self._state = Tentative(self._recovery(), self._frames)
+            state = self._state = Tentative(self._recovery(), self._frames, self._frames + _BLINK)
         if not is_found:  # The longer the doubt, the longer the probation.
             state.until = min(state.until + 2, self._frames + _PROBATION)
+        bar = max(self._bar, min(verdict.score, state.taken_at) + _LEAD)
+        if self._frames < state.searched_from or bar >= 1:
+            return False
         opinion = verdict.detection.opinion
         rival = opinion.anywhere if opinion and not beside(verdict.pose, opinion.anywhere.pose, 0.5) else None
-        own = min(verdict.score, state.taken_at)
-        bar, held = max(self._bar, own + _LEAD * (1 - own)), verdict.pose if is_found else None
+        held = verdict.pose if is_found else None
         if other := (yield from state.recovery.best_candidate(frame, bar, held, rival)):
-            self._take(frame, state.recovery, other)
+            is_same = beside(verdict.pose, other.pose, 0.5)
+            self._take(frame, state.recovery, other, state.taken_at if is_same else other.score)
             return True
         return False
 
@@ -170,11 +174,11 @@ class Loop:
         self.score = min(recovery.score, 0.99 * self._threshold)
         self.pose = recovery.guess = self._confined(recovery.guess)
 
-    def _take(self, frame: Frame, recovery: Recovery, candidate: Verdict) -> None:
+    def _take(self, frame: Frame, recovery: Recovery, candidate: Verdict, taken_at: float) -> None:
         self._trusted, self.follower = recovery.trusted, recovery.trusted.fork()
         if self.follower.blend:
             self.follower.blend.restart()
-        self._state = Tentative(recovery, self._frames + _PROBATION, candidate.score)
+        self._state = Tentative(recovery, self._frames + _PROBATION, taken_at=taken_at)
         self._accept(frame, candidate.detection, candidate)
 
     def _accept(self, frame: Frame, detection: Detection, verdict: Verdict | None) -> None:

@@ -31,6 +31,8 @@ class Tentative:
     recovery: Recovery
     until: int
     """The last frame of the probation."""
+    searched_from: int = 0
+    """The first frame of the search."""
     taken_at: float = 1.0
     """Its score as a candidate, before the follower grew used to it."""
 

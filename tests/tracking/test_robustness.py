@@ -77,7 +77,7 @@ def test_memory_is_flat_over_updates_and_over_trackers():
     tracker = cvcf.create()
     tracker.init(FRAMES[0], BOXES[0])
     cycle = [*FRAMES, FRAMES[0] * 0, *FRAMES[::-1]] * 6
-    for frame in cycle * 5:  # Fills the exemplar memory.
+    for frame in cycle * 10:  # Fills the exemplar memory.
         tracker.update(frame)
     size = len(pickle.dumps(tracker))
     assert growth(lambda: [tracker.update(frame) for frame in cycle]) < 30_000
