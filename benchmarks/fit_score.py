@@ -34,11 +34,12 @@ ROUNDS = (
 )
 ON_TARGET, CENTRED = 0.1, 0.3  # Overlaps.
 _RUN_WEIGHT = 60  # In frames: a long video counts for no more than this.
-_STAGED = 0.5  # The weight of a disturbed or staged run, in which far more goes wrong than in real ones.
-_CAUTION = 1.5  # The weight of a wrong box that is held. Development sets are easier than users' video.
+# By kind of run. Real video seldom hides its target, so the runs that do count for more.
+_WEIGHTS, _DISTURBED = {"real": 1.0, "scenery": 0.5, "flight": 0.5, "passage": 1.5}, 2.0
+_CAUTION = 1.2  # The weight of a wrong box that is held. Development sets are easier than users' video.
 _EXAMPLES = 200_000  # Drawn for a fit.
-_EPOCHS = 10
-_MEMBERS, _UNITS, _DECAY = 4, 16, 1.2  # A few small perceptrons, whose log-odds are averaged.
+_EPOCHS = 16
+_MEMBERS, _UNITS, _DECAY = 4, 16, 0.3  # A few small perceptrons, whose log-odds are averaged.
 # The loop's rules read these cues, but in the model they did worse on videos that were held out.
 _UNUSED = ("inside_last", "outside_last", "ring_last", "shape_memory", "palette_memory", "palette_distractor")
 _USED = [name for name in INPUTS if not name.startswith(_UNUSED)]
@@ -49,18 +50,14 @@ _GUESS |= {"searching": -4, "nearness": 1, "bias": 15}
 
 def weighted(runs: list[Examples]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Inputs, labels and weights. A candidate that only grazes the target is neither right nor wrong."""
-    inputs, overlaps = (
-        np.concatenate([run.inputs for run in runs]),
-        np.concatenate([run.overlaps for run in runs]),
-    )
+    inputs = np.concatenate([run.inputs for run in runs])
+    overlaps = np.concatenate([run.overlaps for run in runs])
     searches = [run.inputs[:, INPUTS.index("searching")] > 0 for run in runs]
     counts = np.concatenate([np.where(own, own.sum(), (~own).sum()) for own in searches])
     labels = overlaps >= ON_TARGET
     known = np.isfinite(overlaps) & ~(np.concatenate(searches) & labels & (overlaps < CENTRED))
     weights = np.minimum(_RUN_WEIGHT / counts, 1) * known
-    weights *= np.concatenate(
-        [np.full(len(run.inputs), 1 if run.kind == "real" else _STAGED) for run in runs]
-    )
+    weights *= np.concatenate([np.full(len(run.inputs), _WEIGHTS.get(run.kind, _DISTURBED)) for run in runs])
     weights[~labels & ~np.concatenate(searches)] *= _CAUTION
     chances = np.minimum(weights * _EXAMPLES / weights.sum() * np.where(labels, 1, 1.5), 1)
     drawn = np.random.default_rng(0).random(len(chances)) < chances

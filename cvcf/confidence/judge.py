@@ -20,10 +20,11 @@ TRUSTED = 0.75  # The score from which a frame may enter the long-term memory.
 _RECENT_RATE, _USUAL_RATE = 0.12, 0.03
 _INSIDE, _OUTSIDE = NAMES.index("inside_last"), NAMES.index("outside_last")
 _PATTERN = [NAMES.index(f"{part}_last") for part in ("thumbnail", "ring", "shape")]
+_LOOK = np.array([NAMES.index(f"{part}_last") for part in ("shape", "palette", "thumbnail")])
 _RESIDENT, _MEMORY = (
     [NAMES.index(f"{p}_{kind}") for p in ("shape", "palette")] for kind in ("resident", "memory")
 )
-_OTHER_COLOURS, _SAME_PATTERN, _TIE = 0.75, 0.6, 0.1
+_OTHER_COLOURS, _SAME_PATTERN, _TIE, _BREAK = 0.75, 0.6, 0.1, 0.5
 _FIRST_SHARE, _FIRST_SHARPNESS, _FIRST_DEEP = 0.6, 8.0, 0.5  # What filters answer, until it is known.
 _NONE = np.empty(0, np.float32)
 
@@ -48,6 +49,11 @@ class Verdict:
         cues = self.inputs
         is_recoloured = cues[_INSIDE] < _OTHER_COLOURS and cues[_OUTSIDE] < _OTHER_COLOURS
         return bool(is_recoloured and sorted(cues[_PATTERN])[1] > _SAME_PATTERN)
+
+    @property
+    def is_break(self) -> bool:
+        """The box is far less like the last frame's than it has been lately: it shows something else."""
+        return bool(self.inputs[_LOOK].sum() < _BREAK * self.inputs[len(NAMES) + _LOOK].sum())
 
     @property
     def is_resident(self) -> bool:

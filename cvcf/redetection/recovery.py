@@ -1,8 +1,11 @@
 """Finding a lost target again, without settling on something that merely resembles it."""
 
+from cvcf._numeric.arrays import Floats
+from cvcf.appearance.exemplars import OUTSIDE
 from cvcf.appearance.localiser import Detection
 from cvcf.boxes import Pose, beside
-from cvcf.confidence.judge import Judge, Verdict
+from cvcf.confidence.cues import LAST
+from cvcf.confidence.judge import TRUSTED, Judge, Verdict
 from cvcf.features.steps import Steps
 from cvcf.patches import Frame
 from cvcf.redetection.follower import Follower
@@ -28,6 +31,7 @@ class Recovery:
         self._carried: list[Verdict] = []
         self._frames = 0
         self.score = 0.0
+        self.intruder: Floats | None = None  # The exemplar of what took the target's place at a break.
 
     def best_candidate(
         self, frame: Frame, bar: float, held: Pose | None = None, rival: Regression | None = None
@@ -60,7 +64,8 @@ class Recovery:
                 self.guess = self.guess._replace(x=near.pose.x, y=near.pose.y)
         for candidate in sorted(candidates, key=lambda candidate: -candidate.score):
             apart = not any(beside(c.pose, candidate.pose, 0.5) for c in self._carried)
-            if candidate.score >= PROMISING and apart and not candidate.is_resident:
+            is_other = candidate.is_resident or self._is_intruder(candidate)
+            if candidate.score >= PROMISING and apart and not is_other:
                 self._carried.append(candidate)
         del self._carried[_CARRIED:]
         if not self._carried:
@@ -69,6 +74,13 @@ class Recovery:
         if best.score > _HOPEFUL * bar and (yield from self.trusted.consult(frame, best.detection)):
             best = self._carried[0] = self._judged(frame, best.detection, earlier)
         return best if best.score > bar else None
+
+    def _is_intruder(self, candidate: Verdict) -> bool:
+        """It is doubtful, and more like the intruder than like the target as last trusted."""
+        if self.intruder is None or candidate.score >= TRUSTED:
+            return False
+        difference = self.intruder - self.trusted.history.references[LAST]
+        return bool(candidate.exemplar[:OUTSIDE] @ difference[:OUTSIDE] > 0)
 
     def _judged(self, frame: Frame, detection: Detection, earlier: list[Verdict]) -> Verdict:
         before = next((c for c in earlier if beside(c.pose, detection.pose, 0.7)), None)

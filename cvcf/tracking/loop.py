@@ -22,7 +22,7 @@ _LEAD = 0.1  # By so much a candidate must beat the followed box. Between two su
 _CERTAIN, _STEADY = 0.9, 0.15  # Such a score stands while the response stays within this of its own.
 # In frames.
 _STANDS = 3
-_BLINK = 2  # A look-alike wins whenever the target blinks, so a doubt must outlast this.
+_BLINK = 4  # A look-alike wins whenever the target blinks, so a doubt must outlast this.
 _PROBATION = 20
 _REMEMBER_EVERY, _YOUNG = 12, 72  # An older memory is full, and is renewed half as often.
 
@@ -142,9 +142,12 @@ class Loop:
     def _gives_way(self, frame: Frame, verdict: Verdict) -> Steps[bool]:
         """Move on to the state that a verdict calls for, and say if its box is given up."""
         state, is_found = self._state, verdict.score >= self._threshold
-        if verdict.score < _LET_GO * self._threshold:
+        is_break = self._threshold > 0 and verdict.is_break
+        if is_break or verdict.score < _LET_GO * self._threshold:
             self.follower = self._trusted = self._trusted or self.follower
             self._state = Lost(state.recovery if isinstance(state, Tentative) else self._recovery())
+            if is_break and isinstance(state, Tracking):
+                self._state.recovery.intruder = verdict.exemplar
             return True
         if self._threshold and verdict.score < max(TRUSTED, self._threshold):
             self._trusted = self._trusted or self.follower.fork()

@@ -145,3 +145,25 @@ def test_a_target_that_turns_from_the_start_is_not_given_up(data):
     frames = [frame for frame, _ in zip(book.frames(), range(40), strict=False)]
     run = follow(cvcf.create(), frames, book.boxes[0])
     assert sum(not ok for ok, *_ in run) <= 4 and overlap(run[-1][1], book.boxes[39]) > 0.4
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_what_takes_the_targets_place_at_once_is_not_taken_for_it(seed):
+    tracker, (x, y, w, h), random = started(), BOXES[-1], np.random.default_rng(seed)
+    covered = paste(FRAMES[-1], texture(20 + seed, 64, 64, grain=16) // 2, (x - 8, y - 8, w + 16, h + 16))
+    noises = random.integers(0, 4, (15, *covered.shape), np.uint8)
+    assert not any(tracker.update(np.maximum(covered, noise) - noise)[0] for noise in noises)
+    assert overlap([tracker.update(FRAMES[-1]) for _ in range(2)][-1][1], BOXES[-1]) > 0.8
+
+
+@pytest.mark.parametrize("name", ["fast", "kcf"])
+def test_a_twin_that_appears_while_the_target_blinks_does_not_displace_it(name):
+    tracker, sprite = started(name), texture(2, 48, 48, grain=8)
+    frames, boxes = drifting(20)
+    for index in range(8, 20):
+        frame = frames[index]
+        if index in (9, 10):
+            frame = paste(frame, sprite // 2 + texture(5, 48, 48, grain=8) // 2, boxes[index])
+        found, box = tracker.update(paste(frame, sprite, FAR) if index >= 9 else frame)
+        assert not found or overlap(box, boxes[index]) > 0.5
+    assert found
