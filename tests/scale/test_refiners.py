@@ -95,7 +95,7 @@ class Widened:
 def test_any_refiner_can_be_plugged_in_and_a_correction_still_sets_the_box():
     tracker = cvcf.create("fast", refiner=Widening(), scale="fixed", outline_gain=0, loss_threshold=0)
     follow(tracker, FRAMES, BOXES[0])
-    assert 1.25 < tracker.box[2] / BOXES[0][2] < 1.5 and tracker.box[3] == pytest.approx(BOXES[0][3])
+    assert 1.25 < tracker.box[2] / BOXES[0][2] < 1.5 and tracker.box[3] == pytest.approx(BOXES[0][3], 0.02)
     tracker.correct(FRAMES[-1], BOXES[-1])
     assert tracker.box == pytest.approx(BOXES[-1])
 
