@@ -31,11 +31,12 @@ ROUNDS = (
     [*_USUAL[1:], *_SLOPPY[1:], Plan("dcf", 2, 120, 2), Plan("precise", 2, 90, 1)],
     [*_USUAL, *_SLOPPY, *_DEEP, Plan("kcf", 1, 200, 2), Plan("fusion", 2, 90, 2)],
     [*_USUAL, *_SLOPPY, *_DEEP, Plan("kcf", 3, 120, 2), Plan("precise", 1, 80, 1)],
+    [Plan(name, 1, 90, 0, rare=True) for name in ("fast", "kcf", "fast", "kcf", "fast")],
 )
 ON_TARGET, CENTRED = 0.1, 0.3  # Overlaps.
 _RUN_WEIGHT = 60  # In frames: a long video counts for no more than this.
 # By kind of run. Real video seldom hides its target, so the runs that do count for more.
-_WEIGHTS, _DISTURBED = {"real": 1.0, "scenery": 0.5, "flight": 0.5, "passage": 1.5}, 2.0
+_WEIGHTS, _DISTURBED = {"real": 1.0, "scenery": 0.5, "flight": 0.5, "experiment": 0.7, "passage": 1.5}, 2.0
 _CAUTION = 1.2  # The weight of a wrong box that is held. Development sets are easier than users' video.
 _EXAMPLES = 200_000  # Drawn for a fit.
 _EPOCHS = 16

@@ -21,7 +21,7 @@ from disturbances import (
     slide,
 )
 from replays import REPLAYS, decoded, replay
-from staged import flight, passage, scenery
+from staged import covering, experiment, flight, passage, scenery
 
 import cvcf
 from cvcf.boxes import Pose
@@ -32,6 +32,7 @@ from cvcf.evaluation.regions import box_overlap
 _FRAMES = 500  # Of a video.
 _STAGED = 0.6  # The share of disturbed runs that staged scenes follow.
 _GRAY = 0.15  # The share of runs without colour, which the datasets have too few of.
+_RARE = (experiment, covering, passage)
 _KINDS: dict[str, Disturbance] = {
     **DISTURBANCES,
     **EXITS,
@@ -53,6 +54,8 @@ class Plan(NamedTuple):
     """Disturbed continuations."""
     slack: float = 0.0
     """Each edge of the first box lies up to so many sides too far out. The background then draws it."""
+    rare: bool = False
+    """The run is in gray, and further scenes are staged."""
 
 
 class Examples(NamedTuple):
@@ -69,16 +72,17 @@ def collect(sequence: Sequence, other: Sequence, plans: list[Plan], model: Path,
     cv2.setNumThreads(1)
     random, examples = np.random.default_rng(seed), []
     video, foreign = decoded(sequence, _FRAMES), (decoded(other, LENGTH)[0] * 3)[:LENGTH]
-    for (name, step, length, forks, slack), kind in zip(
+    for (name, step, length, forks, slack, rare), kind in zip(
         plans, np.resize(random.permutation(REPLAYS), len(plans)), strict=True
     ):
         first = random.integers(len(video[1]) // 3) if step > 2 or slack else 0
         span = slice(first, first + step * (length * 4 // 3), step)
         frames, truth = replay(kind, video[0][span], video[1][span])
         frames, truth = frames[:length], truth[:length]
-        if random.random() < _GRAY:
+        clips = [(scene.__name__, scene(frames, truth, foreign, random), 0) for scene in _RARE * rare]
+        if random.random() < _GRAY or rare:
             frames = [cv2.merge([cv2.extractChannel(frame, 1)] * 3) for frame in frames]
-        clips = [("real", Clip(frames, truth, range(0)), forks)]
+        clips.append(("real", Clip(frames, truth, range(0)), forks))
         if forks and random.random() < _STAGED:
             clips.append(("scenery", scenery(frames, truth, random), 3))
             clips += [

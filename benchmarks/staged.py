@@ -2,7 +2,7 @@
 
 import cv2
 import numpy as np
-from disturbances import Boxes, Clip, Image
+from disturbances import ABSENT, BEFORE, Boxes, Clip, Image, slide
 
 _SIZE = (320, 240)
 _PARTLY, _WHOLLY = 0.5, 0.95  # Shares of the target that are covered.
@@ -54,7 +54,9 @@ def passage(frames: list[Image], truth: Boxes, other: list[Image], random: np.ra
     )
 
 
-def flight(frames: list[Image], truth: Boxes, other: list[Image], random: np.random.Generator) -> Clip:
+def flight(
+    frames: list[Image], truth: Boxes, other: list[Image], random: np.random.Generator, thinning: float = 0.35
+) -> Clip:
     """An oval of the target's picture flies over other scenery, and spins and tumbles on its way."""
     ground, sides = cv2.resize(other[0], _SIZE), random.uniform(0.7, 1, 2) * random.uniform(18, 60)
     sprite = cv2.resize(_first_look(frames, truth), (64, 64), interpolation=cv2.INTER_AREA)
@@ -64,13 +66,33 @@ def flight(frames: list[Image], truth: Boxes, other: list[Image], random: np.ran
     for now in range(60):
         centre = (160, 120) + (120, 80) * np.sin(now * paces)
         cos, sin = np.cos(spin * now), np.sin(spin * now)
-        shape = np.array([[cos, -sin], [sin, cos]]) * sides * (1, 0.65 + 0.35 * np.cos(tumble * now))
+        shape = (
+            np.array([[cos, -sin], [sin, cos]]) * sides * (1, 1 - thinning + thinning * np.cos(tumble * now))
+        )
         move = np.column_stack([shape / 64, centre - shape.sum(axis=1) / 2])
         picture, cover = (cv2.warpAffine(part, move, _SIZE) for part in (sprite, oval))
         views.append(cv2.blendLinear(picture, ground, cover, 1 - cover))
         extent = np.linalg.norm(shape, axis=1)
         boxes.append((*centre - extent / 2, *extent))
     return Clip(_noisy(views, random), np.array(boxes), range(0))
+
+
+def experiment(frames: list[Image], truth: Boxes, other: list[Image], random: np.random.Generator) -> Clip:
+    """As in a laboratory: a plainly coloured disc flies before a backdrop, and turns its edge to us."""
+    backdrop = cv2.resize(
+        other[0], (side := int(random.choice([1, 3, 12])), side), interpolation=cv2.INTER_AREA
+    )
+    colour = random.uniform(30, 255, 3)
+    disc = cv2.circle(
+        np.full((64, 64, 3), colour, np.uint8), (32, 32), 20, colour * random.uniform(0.4, 1), 4
+    )
+    return flight([disc], np.array([[0, 0, 64, 64]]), [backdrop], random, random.uniform(0.3, 0.44))
+
+
+def covering(frames: list[Image], truth: Boxes, other: list[Image], random: np.random.Generator) -> Clip:
+    """Something slides over a target that stands still, whose surround goes on matching."""
+    still, length = scenery(frames, truth, random), BEFORE + ABSENT
+    return slide(still.frames[:length], still.truth[:length], other, int(random.integers(5, 11)))
 
 
 def _first_look(frames: list[Image], truth: Boxes) -> Image:

@@ -13,7 +13,7 @@ from cvcf.appearance.localiser import Detection
 from cvcf.appearance.memory import ExemplarMemory
 from cvcf.boxes import Pose, beside, overlap, pose_rows
 from cvcf.confidence.cues import DEEP, NAMES, RECENT, REFINED, follow_references, measure
-from cvcf.confidence.model import load_model, predict
+from cvcf.confidence.model import INPUTS, load_model, predict
 from cvcf.patches import Frame
 
 TRUSTED = 0.75  # The score from which a frame may enter the long-term memory.
@@ -26,6 +26,7 @@ _RESIDENT, _MEMORY = (
 )
 _OTHER_COLOURS, _SAME_PATTERN, _TIE, _BREAK = 0.75, 0.6, 0.1, 0.5
 _FIRST_SHARE, _FIRST_SHARPNESS, _FIRST_DEEP = 0.6, 8.0, 0.5  # What filters answer, until it is known.
+_FIRST_LIKENESS, _TIME_HELD = 0.7, INPUTS.index("time_held")
 _NONE = np.empty(0, np.float32)
 
 
@@ -53,7 +54,8 @@ class Verdict:
     @property
     def is_break(self) -> bool:
         """The box is far less like the last frame's than it has been lately: it shows something else."""
-        return bool(self.inputs[_LOOK].sum() < _BREAK * self.inputs[len(NAMES) + _LOOK].sum())
+        lately = self.inputs[len(NAMES) + _LOOK].mean() if self.inputs[_TIME_HELD] else _FIRST_LIKENESS
+        return bool(self.inputs[_LOOK].mean() < _BREAK * lately)
 
     @property
     def is_resident(self) -> bool:
