@@ -18,8 +18,8 @@ from cvcf.tracking.stillness import Stillness
 
 _LET_GO = 0.06  # Of the loss threshold: the score under which a box is no longer even followed.
 _WORTH_FOLLOWING = 0.3  # Likewise, the score from which a candidate is followed.
-_LEAD = 0.1  # By so much a candidate must beat the followed box. Between two sure ones, continuity decides.
-_CERTAIN, _STEADY = 0.9, 0.15  # Such a score stands while the response stays within this of its own.
+_LEAD = 0.1  # By so much a candidate must beat the followed box.
+_CERTAIN, _STEADY = 0.95, 0.15  # Such a score stands while the response stays within this of its own.
 # In frames.
 _STANDS = 3
 _BLINK = 4  # A look-alike wins whenever the target blinks, so a doubt must outlast this.
@@ -158,7 +158,9 @@ class Loop:
             state = self._state = Tentative(self._recovery(), self._frames, self._frames + _BLINK)
         if not is_found:  # The longer the doubt, the longer the probation.
             state.until = min(state.until + 2, self._frames + _PROBATION)
-        bar = max(self._bar, min(verdict.score, state.taken_at) + _LEAD)
+        own = min(verdict.score, state.taken_at)
+        # Continuity speaks for the box that was followed all along, but not for a former candidate.
+        bar = max(self._bar, own + _LEAD * (1 - own if state.taken_at < 1 else 1))
         if self._frames < state.searched_from or bar >= 1:
             return False
         opinion = verdict.detection.opinion
