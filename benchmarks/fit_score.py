@@ -35,14 +35,14 @@ ROUNDS = (
 )
 ON_TARGET, CENTRED = 0.1, 0.3  # Overlaps.
 _RUN_WEIGHT = 60  # In frames: a long video counts for no more than this.
-# By kind of run. Real video seldom hides its target, so the runs that do count for more.
-_WEIGHTS, _DISTURBED = {"real": 1.0, "scenery": 0.5, "flight": 0.5, "experiment": 0.7, "passage": 1.5}, 2.0
-_CAUTION = 1.2  # The weight of a wrong box that is held. Development sets are easier than users' video.
+# By kind of run. The rare scenes have one round only, and make up for it.
+_WEIGHTS = {"real": 1, "scenery": 0.5, "flight": 0.75, "passage": 1.5, "experiment": 2, "covering": 6}
+_DISTURBED = 0.7
 _EXAMPLES = 200_000  # Drawn for a fit.
 _EPOCHS = 16
-_MEMBERS, _UNITS, _DECAY = 4, 16, 0.3  # A few small perceptrons, whose log-odds are averaged.
+_MEMBERS, _UNITS, _DECAY = 4, 16, 0.8  # A few small perceptrons, whose log-odds are averaged.
 # The loop's rules read these cues, but in the model they did worse on videos that were held out.
-_UNUSED = ("inside_last", "outside_last", "ring_last", "shape_memory", "palette_memory", "palette_distractor")
+_UNUSED = ("outside_last", "ring_last", "shape_memory", "palette_memory", "palette_distractor")
 _USED = [name for name in INPUTS if not name.startswith(_UNUSED)]
 # The first round needs some model: one unit that never switches off, on a guess of what matters.
 _GUESS = {"response": 4, "palette_recent": 8, "thumbnail_last": 3, "shape_verifier": 2, "palette_verifier": 3}
@@ -59,7 +59,6 @@ def weighted(runs: list[Examples]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     known = np.isfinite(overlaps) & ~(np.concatenate(searches) & labels & (overlaps < CENTRED))
     weights = np.minimum(_RUN_WEIGHT / counts, 1) * known
     weights *= np.concatenate([np.full(len(run.inputs), _WEIGHTS.get(run.kind, _DISTURBED)) for run in runs])
-    weights[~labels & ~np.concatenate(searches)] *= _CAUTION
     chances = np.minimum(weights * _EXAMPLES / weights.sum() * np.where(labels, 1, 1.5), 1)
     drawn = np.random.default_rng(0).random(len(chances)) < chances
     weights = weights[drawn] / chances[drawn]

@@ -92,6 +92,10 @@ def experiment(frames: list[Image], truth: Boxes, other: list[Image], random: np
 def covering(frames: list[Image], truth: Boxes, other: list[Image], random: np.random.Generator) -> Clip:
     """Something slides over a target that stands still, whose surround goes on matching."""
     still, length = scenery(frames, truth, random), BEFORE + ABSENT
+    if random.random() < 0.7:  # Blotches of the target's own colours are the hardest to tell from it.
+        colours = _first_look(still.frames, still.truth).reshape(-1, 3) * random.uniform(0.5, 1)
+        blotches = random.choice(colours, random.integers(6, 20, 2)).astype(np.uint8)
+        other = [cv2.resize(blotches, _SIZE, interpolation=cv2.INTER_CUBIC)]
     return slide(still.frames[:length], still.truth[:length], other, int(random.integers(5, 11)))
 
 

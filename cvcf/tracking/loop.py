@@ -16,7 +16,7 @@ from cvcf.tracking.settings import Settings
 from cvcf.tracking.states import Lost, State, Tentative, Tracking
 from cvcf.tracking.stillness import Stillness
 
-_LET_GO = 0.06  # Of the loss threshold: the score under which a box is no longer even followed.
+_LET_GO = 0.3  # Of the loss threshold: the score under which a box is no longer even followed.
 _WORTH_FOLLOWING = 0.3  # Likewise, the score from which a candidate is followed.
 _LEAD = 0.1  # By so much a candidate must beat the followed box.
 _CERTAIN, _STEADY = 0.95, 0.15  # Such a score stands while the response stays within this of its own.
@@ -142,11 +142,10 @@ class Loop:
     def _gives_way(self, frame: Frame, verdict: Verdict) -> Steps[bool]:
         """Move on to the state that a verdict calls for, and say if its box is given up."""
         state, is_found = self._state, verdict.score >= self._threshold
-        is_break = self._threshold > 0 and verdict.is_break
-        if is_break or verdict.score < _LET_GO * self._threshold:
+        if verdict.score < _LET_GO * self._threshold or (self._threshold and verdict.is_break):
             self.follower = self._trusted = self._trusted or self.follower
             self._state = Lost(state.recovery if isinstance(state, Tentative) else self._recovery())
-            if is_break and isinstance(state, Tracking):
+            if not (isinstance(state, Tentative) and state.taken_at < 1):
                 self._state.recovery.intruder = verdict.exemplar
             return True
         if self._threshold and verdict.score < max(TRUSTED, self._threshold):
