@@ -36,7 +36,7 @@ ROUNDS = (
 ON_TARGET, CENTRED = 0.1, 0.3  # Overlaps.
 _RUN_WEIGHT = 60  # In frames: a long video counts for no more than this.
 # By kind of run. The rare scenes have one round only, and make up for it.
-_WEIGHTS = {"real": 1, "scenery": 0.5, "flight": 0.75, "passage": 1.5, "experiment": 2, "covering": 6}
+_WEIGHTS = {"real": 1, "scenery": 0.5, "flight": 0.75, "passage": 1.2, "experiment": 2, "covering": 5}
 _DISTURBED = 0.7
 _EXAMPLES = 200_000  # Drawn for a fit.
 _EPOCHS = 16

@@ -21,7 +21,7 @@ from disturbances import (
     slide,
 )
 from replays import REPLAYS, decoded, replay
-from staged import covering, experiment, flight, passage, scenery
+from staged import covering, experiment, flight, generated, passage, scenery
 
 import cvcf
 from cvcf.boxes import Pose
@@ -80,6 +80,7 @@ def collect(sequence: Sequence, other: Sequence, plans: list[Plan], model: Path,
         frames, truth = replay(kind, video[0][span], video[1][span])
         frames, truth = frames[:length], truth[:length]
         clips = [(scene.__name__, scene(frames, truth, foreign, random), 0) for scene in _RARE * rare]
+        clips += [(scene.__name__, scene(*generated(random), random), 0) for scene in _RARE[1:] * rare]
         if random.random() < _GRAY or rare:
             frames = [cv2.merge([cv2.extractChannel(frame, 1)] * 3) for frame in frames]
         clips.append(("real", Clip(frames, truth, range(0)), forks))

@@ -99,6 +99,19 @@ def covering(frames: list[Image], truth: Boxes, other: list[Image], random: np.r
     return slide(still.frames[:length], still.truth[:length], other, int(random.integers(5, 11)))
 
 
+def generated(random: np.random.Generator) -> tuple[list[Image], Boxes, list[Image]]:
+    """A picture, its box and another picture, of random colours as in simulations and test cards."""
+
+    def blotches(size: tuple[int, int], grain: float, gain: float) -> Image:
+        coarse = random.uniform(0, 255 * gain, (int(size[1] / grain) + 2, int(size[0] / grain) + 2, 3))
+        return cv2.resize(coarse.astype(np.uint8), size, interpolation=cv2.INTER_CUBIC)
+
+    picture, other = (blotches(_SIZE, random.uniform(8, 50), random.uniform(0.4, 1)) for _ in range(2))
+    width, height = random.integers(28, 60, 2).tolist()
+    picture[90 : 90 + height, 130 : 130 + width] = blotches((width, height), random.uniform(4, 12), 1)
+    return [picture], np.array([[130.0, 90, width, height]]), [other]
+
+
 def _first_look(frames: list[Image], truth: Boxes) -> Image:
     left, top = np.maximum(truth[0, :2], 0).astype(int)
     return frames[0][top : top + int(truth[0, 3]) + 1, left : left + int(truth[0, 2]) + 1]
