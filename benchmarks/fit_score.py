@@ -38,6 +38,7 @@ _RUN_WEIGHT = 60  # In frames: a long video counts for no more than this.
 # By kind of run. The rare scenes have one round only, and make up for it.
 _WEIGHTS = {"real": 1, "scenery": 0.5, "flight": 0.75, "passage": 1.2, "experiment": 2, "covering": 5}
 _DISTURBED = 0.7
+_CAUTION = 1.35  # Divides the odds. Development sets are easier than users' video.
 _EXAMPLES = 200_000  # Drawn for a fit.
 _EPOCHS = 16
 _MEMBERS, _UNITS, _DECAY = 4, 16, 0.8  # A few small perceptrons, whose log-odds are averaged.
@@ -69,7 +70,7 @@ def fit(runs: list[Examples], path: Path) -> None:
     inputs, labels, weights = weighted(runs)
     inputs = inputs[:, [INPUTS.index(name) for name in _USED]]
     mean, deviation = inputs.mean(axis=0), inputs.std(axis=0) + 1e-3
-    hidden, output, bias = [], [], 0.0
+    hidden, output, bias = [], [], -np.log(_CAUTION)
     for seed in range(_MEMBERS):
         member = MLPClassifier(
             (_UNITS,),

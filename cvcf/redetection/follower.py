@@ -47,7 +47,8 @@ class Follower:
         """Returns the detection's pose with its size mended. An easy frame has no verdict."""
         pose = detection.pose
         if self.scale.unsure:
-            pose = self.localiser.resized(frame, detection, self.scale.doubt)
+            belief = verdict.score if verdict else 1.0  # A doubtful box's outline may be an occluder's edge.
+            pose = self.localiser.resized(frame, detection, self.scale.doubt * belief)
         if self.blend and verdict and detection.opinion:
             near = detection.opinion.near
             step = self.blend.learn(near, pose, verdict.inputs[_SHAPE_FIRST])

@@ -16,9 +16,10 @@ from cvcf.tracking.settings import Settings
 from cvcf.tracking.states import Lost, State, Tentative, Tracking
 from cvcf.tracking.stillness import Stillness
 
-_LET_GO = 0.3  # Of the loss threshold: the score under which a box is no longer even followed.
+_LET_GO = 0.15  # Of the loss threshold: the score under which a box is no longer even followed.
 _WORTH_FOLLOWING = 0.3  # Likewise, the score from which a candidate is followed.
 _LEAD = 0.1  # By so much a candidate must beat the followed box.
+_SAFE = 0.9  # The score under which a copy of the follower is set aside. It lags an occlusion by frames.
 _CERTAIN, _STEADY = 0.95, 0.15  # Such a score stands while the response stays within this of its own.
 # In frames.
 _STANDS = 3
@@ -42,7 +43,7 @@ class Loop:
         self._motion, self._stillness = Motion(), Stillness(frame, pose, pose)
         self._state: State = Tracking()
         self._first, self._frame_size = pose, frame.size
-        self._frames = self._judged_at = self._remembered_at = 0
+        self._frames = self._judged_at = self._remembered_at = self._forked_at = 0
         self._height = 0.0  # Of the response, when last judged.
         # A frame enters the memory only once a later one is trusted too.
         self._pending: Verdict | None = None
@@ -133,6 +134,7 @@ class Loop:
         if verdict.score < TRUSTED and (yield from follower.consult(frame, detection)):
             verdict = self.judge.held(frame, detection, expected, follower.history)
         if verdict.is_relit and self.found:
+            self._trusted = None  # It knows only the old light.
             follower.localiser.relearn_colours(detection)
             follower.history.references[FIRST] = verdict.exemplar
             verdict = self._trust(frame, detection)
@@ -145,11 +147,11 @@ class Loop:
         if verdict.score < _LET_GO * self._threshold or (self._threshold and verdict.is_break):
             self.follower = self._trusted = self._trusted or self.follower
             self._state = Lost(state.recovery if isinstance(state, Tentative) else self._recovery())
-            if not (isinstance(state, Tentative) and state.taken_at < 1):
+            if verdict.is_break and isinstance(state, Tracking):
                 self._state.recovery.intruder = verdict.exemplar
             return True
-        if self._threshold and verdict.score < max(TRUSTED, self._threshold):
-            self._trusted = self._trusted or self.follower.fork()
+        if self._threshold and verdict.score < max(_SAFE, self._threshold) and not self._trusted:
+            self._trusted, self._forked_at = self.follower.fork(), self._frames
         if is_found and not (isinstance(state, Tentative) and self._frames <= state.until):
             self._state = Tracking()
             return False
@@ -193,7 +195,8 @@ class Loop:
             return
         self.score, self._pending = verdict.score, self._pending or verdict
         if verdict.score >= TRUSTED and isinstance(self._state, Tracking):
-            self._trusted = None
+            if verdict.score >= _SAFE or self._frames > self._forked_at + _PROBATION:
+                self._trusted = None
             if self._frames >= self._remembered_at + _REMEMBER_EVERY * (1 if self._frames < _YOUNG else 2):
                 self.judge.remember(self._pending, survey(self.follower, frame, self._frames))
                 self._pending, self._remembered_at = verdict, self._frames
