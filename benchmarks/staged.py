@@ -84,7 +84,7 @@ def experiment(frames: list[Image], truth: Boxes, other: list[Image], random: np
     )
     colour = random.uniform(30, 255, 3)
     disc = cv2.circle(
-        np.full((64, 64, 3), colour, np.uint8), (32, 32), 20, colour * random.uniform(0.4, 1), 4
+        np.full((64, 64, 3), colour, np.uint8), (32, 32), 20, list(colour * random.uniform(0.4, 1)), 4
     )
     return flight([disc], np.array([[0, 0, 64, 64]]), [backdrop], random, random.uniform(0.3, 0.44))
 

@@ -4,7 +4,6 @@ from cvcf.appearance.exemplars import exemplars_of, is_blank
 from cvcf.appearance.localiser import Detection
 from cvcf.appearance.memory import ExemplarMemory
 from cvcf.boxes import Pose, beside
-from cvcf.confidence.cues import FIRST
 from cvcf.confidence.judge import TRUSTED, Judge, Verdict
 from cvcf.features.steps import Steps
 from cvcf.patches import Frame
@@ -134,11 +133,12 @@ class Loop:
         if verdict.score < TRUSTED and (yield from follower.consult(frame, detection)):
             verdict = self.judge.held(frame, detection, expected, follower.history)
         if verdict.is_relit and self.found:
-            self._trusted = None  # It knows only the old light.
+            self._trusted = self._pending = None  # They know only the old light.
             follower.localiser.relearn_colours(detection)
-            follower.history.references[FIRST] = verdict.exemplar
-            verdict = self._trust(frame, detection)
-            verdict.score = self.score
+            follower.history.references[:] = verdict.exemplar
+            self.judge.remember(verdict, [])
+            # The cues go on from the last frame's, as if the light had always been so.
+            verdict.inputs, verdict.score = (follower.history.held or verdict).inputs, self.score
         return verdict
 
     def _gives_way(self, frame: Frame, verdict: Verdict) -> Steps[bool]:
