@@ -20,6 +20,7 @@ from cvcf.scale.base import ScaleEstimator
 from cvcf.scale.refiners.base import Opinion
 from cvcf.tracking.settings import Settings
 
+_COARSE = 0.005  # Of the region. An assistant's large cells cannot tell a smaller shift.
 _PROBES = np.array([1.2, 1 / 1.2])  # The factors on the size that an assistant compares.
 _MAX_SLOPE = 0.3
 _FIXED = ScaleEstimator()
@@ -102,7 +103,9 @@ class Localiser:
                 detection.samples[index], detection.responses[index] = samples[0], response
                 detection.fused = fourier.added(detection.fused, response, assistant.assistant_weight)
         if maps and not detection.is_pinned:
-            self.move(detection, *fourier.peak(detection.fused)[1:])
+            _, x, y = fourier.peak(detection.fused)
+            if math.dist((x, y), detection.offset) > _COARSE:
+                self.move(detection, x, y)
         if self._deep in maps:
             height = fourier.value_at(detection.responses[self._deep], *detection.offset)
             detection.embedding = Embedding(

@@ -27,7 +27,7 @@ _FAST = Settings(
         patch_size=96,
         label_sigma=0.085,
     ),
-    scale=ShapeFilter(rotation_interval=6),
+    scale=ShapeFilter(),
     padding=4.5,
     colour_weight=0.7,
     outline_gain=0.8,
