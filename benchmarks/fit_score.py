@@ -36,12 +36,12 @@ ROUNDS = (
 ON_TARGET, CENTRED = 0.1, 0.3  # Overlaps.
 _RUN_WEIGHT = 60  # In frames: a long video counts for no more than this.
 # By kind of run. The rare scenes have one round only, and make up for it.
-_WEIGHTS = {"real": 1, "scenery": 0.5, "flight": 0.75, "passage": 1.2, "experiment": 2, "covering": 5}
-_DISTURBED = 0.7
-_CAUTION = 1.35  # Divides the odds. Development sets are easier than users' video.
+_WEIGHTS = {"real": 1, "scenery": 0.5, "flight": 0.75, "passage": 1.2, "experiment": 2, "covering": 4}
+_DISTURBED = 1.5
+_CAUTION = 1.2  # Divides the odds. Development sets are easier than users' video.
 _EXAMPLES = 200_000  # Drawn for a fit.
 _EPOCHS = 16
-_MEMBERS, _UNITS, _DECAY = 4, 16, 0.8  # A few small perceptrons, whose log-odds are averaged.
+_MEMBERS, _UNITS, _DECAY = 4, 16, 0.3  # A few small perceptrons, whose log-odds are averaged.
 # The loop's rules read these cues, but in the model they did worse on videos that were held out.
 _UNUSED = ("outside_last", "ring_last", "shape_memory", "palette_memory", "palette_distractor")
 _USED = [name for name in INPUTS if not name.startswith(_UNUSED)]

@@ -161,7 +161,7 @@ class Loop:
             state.until = min(state.until + 2, self._frames + _PROBATION)
         own = min(verdict.score, state.taken_at)
         # Continuity speaks for the box that was followed all along, but not for a former candidate.
-        bar = max(self._bar, own + _LEAD * (1 - own if state.taken_at < 1 else 1))
+        bar = max(self._bar, own + (min(_LEAD, (1 - own) / 2) if state.taken_at < 1 else _LEAD))
         if self._frames < state.searched_from or bar >= 1:
             return False
         opinion = verdict.detection.opinion
