@@ -75,7 +75,7 @@ class HubFile:
     def _download(self, *, replacing: bool) -> Path:
         try:
             # This fails at once without a connection, where the download would retry for half a minute.
-            size = get_hf_file_metadata(self._url, **_ANONYMOUS).size or 0
+            size = get_hf_file_metadata(self._url, timeout=30, **_ANONYMOUS).size or 0
             print(f"Downloading {self.name} ({size / 1e6:.1f} MB), once.", file=sys.stderr)
             path = hf_hub_download(
                 self.repository, self.filename, revision=self.revision, force_download=replacing, **_ANONYMOUS

@@ -27,6 +27,8 @@ _RESIDENT, _MEMORY = (
 _OTHER_COLOURS, _SAME_PATTERN, _TIE, _BREAK = 0.75, 0.6, 0.1, 0.5
 _FIRST_SHARE, _FIRST_SHARPNESS, _FIRST_DEEP = 0.6, 8.0, 0.5  # What filters answer, until it is known.
 _FIRST_LIKENESS, _TIME_HELD = 0.7, INPUTS.index("time_held")
+_LATELY = [INPUTS.index(f"{n}_smoothed") for n in ("palette_distractor", "palette_memory", "shape_verifier")]
+_MARGIN = 0.25
 _NONE = np.empty(0, np.float32)
 
 
@@ -56,6 +58,12 @@ class Verdict:
         """The box is far less like the last frame's than it has been lately: it shows something else."""
         lately = self.inputs[len(NAMES) + _LOOK].mean() if self.inputs[_TIME_HELD] else _FIRST_LIKENESS
         return bool(self.inputs[_LOOK].mean() < _BREAK * lately)
+
+    @property
+    def is_background(self) -> bool:
+        """For some frames its colours have been a distractor's, and its shape has not been the target's."""
+        distractor, target, shape = self.inputs[_LATELY]
+        return bool(distractor - target > _MARGIN > shape)
 
     @property
     def is_resident(self) -> bool:

@@ -15,6 +15,7 @@ from cvcf.scale.refiners.base import Opinion, Regression
 PROMISING = 0.05  # The score from which a candidate is carried on.
 _HOPEFUL = 1 / 3  # Of the bar: the score from which it is worth asking the networks.
 _LOCALISATIONS = 4  # In a frame.
+_PASSED_OVER = 8  # Frames.
 _CARRIED = 2  # Candidates that are looked at again in the next frame.
 
 
@@ -31,6 +32,7 @@ class Recovery:
         self._carried: list[Verdict] = []
         self._frames = 0
         self.score = 0.0
+        self._beaten: list[Pose] = []  # One entry for each frame in which it is still passed over.
         self.intruder: Floats | None = None  # The exemplar of what took the target's place at a break.
 
     def best_candidate(
@@ -41,6 +43,8 @@ class Recovery:
         A ``rival`` is what a box refiner saw beside that.
         """
         avoid, localiser = [held] if held else [], self.trusted.localiser
+        if self._beaten:
+            avoid.append(self._beaten.pop())
         poses = [] if held and beside(held, self.guess) else [self.guess]
         poses += [c.pose for c in self._carried if not beside(self.guess, c.pose, 0.5)]
         poses += self._search.propose(frame, _LOCALISATIONS - len(poses), self.guess, poses + avoid)
@@ -56,7 +60,7 @@ class Recovery:
             detections.append(detection)
         earlier, self._carried = self._carried, []
         candidates = [
-            self._judged(frame, d, earlier) for d in detections if not (held and beside(held, d.pose))
+            self._judged(frame, d, earlier) for d in detections if not any(beside(a, d.pose) for a in avoid)
         ]
         if candidates and not held:
             self.score = (near := candidates[0]).score
@@ -74,6 +78,10 @@ class Recovery:
         if best.score > _HOPEFUL * bar and (yield from self.trusted.consult(frame, best.detection)):
             best = self._carried[0] = self._judged(frame, best.detection, earlier)
         return best if best.score > bar else None
+
+    def pass_over(self, beaten: Pose) -> None:
+        """A found box has given way to a candidate, and must not win back at once."""
+        self._beaten = [beaten] * _PASSED_OVER
 
     def _is_intruder(self, candidate: Verdict) -> bool:
         """It is doubtful, and more like the intruder than like the target as last trusted."""

@@ -132,6 +132,8 @@ class Loop:
         verdict = self.judge.held(frame, detection, expected, follower.history)
         if verdict.score < TRUSTED and (yield from follower.consult(frame, detection)):
             verdict = self.judge.held(frame, detection, expected, follower.history)
+        if verdict.is_background:
+            verdict.score /= 2  # The model leans on the follower, which has learned the occluder by now.
         if verdict.is_relit and self.found:
             self._trusted = self._pending = None  # They know only the old light.
             follower.localiser.relearn_colours(detection)
@@ -169,6 +171,8 @@ class Loop:
         held = verdict.pose if is_found else None
         if other := (yield from state.recovery.best_candidate(frame, bar, held, rival)):
             is_same = beside(verdict.pose, other.pose, 0.5)
+            if held:
+                state.recovery.pass_over(held)
             self._take(frame, state.recovery, other, state.taken_at if is_same else other.score)
             return True
         return False

@@ -2,6 +2,7 @@
 
 import copy
 import multiprocessing
+import os
 import pickle
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
@@ -35,6 +36,8 @@ def other_process():
 
 
 def test_another_process_resumes_with_identical_boxes(name, other_process):
+    if folder := os.environ.get("CVCF_MODELS"):  # The process may be older than this setting.
+        other_process.submit(exec, f"import os; os.environ['CVCF_MODELS'] = {folder!r}", {}).result()
     tracker = cvcf.create(name)
     follow(tracker, FRAMES[:5], BOXES[0])
     theirs = other_process.submit(follow, tracker, FRAMES[:3], BOXES[0]).result()
