@@ -3,12 +3,13 @@
 from typing import Any
 
 import numpy as np
-from numpy import float32, float64, int16, int32, int64, uint8, uint16, uint32
+from numpy import float32, float64, int16, int32, int64, uint8, uint16, uint32, uint64
 from numpy.typing import NDArray
 
 from cvcf._numeric.arrays import Pixels
 from cvcf._numeric.compiled import compiled, inlined
 from cvcf._numeric.taps import (
+    PAIRS,
     RUN,
     TAPS,
     Offsets,
@@ -16,9 +17,9 @@ from cvcf._numeric.taps import (
     address,
     affine_maps,
     blend,
-    blend_colours,
     fetch,
     locate,
+    neighbour,
 )
 
 KINDS = tuple(map(np.dtype, ("uint8", "uint16", "int16", "float32", "float64")))
@@ -44,20 +45,23 @@ def _gather(
     """The taps' colours, a channel at a time."""
     (kind, black, gain), deep = scaling, image.strides[2]
     words[:] = 0
-    for channel in range(min(image.shape[2], 3)):
+    for k in range(2 * min(image.shape[2], 3)):
+        channel, tap = k >> 1, k & 1
+        beyond = channel * deep + tap * neighbour(image)
         if kind == 0:
-            fetch(image, offsets, channel * deep, uint8, values, coming)
+            fetch(image, offsets, beyond, uint8, values, coming)
         elif kind == 1:
-            fetch(image, offsets, channel * deep, uint16, values, coming)
+            fetch(image, offsets, beyond, uint16, values, coming)
         elif kind == 2:
-            fetch(image, offsets, channel * deep, int16, values, coming)
+            fetch(image, offsets, beyond, int16, values, coming)
         elif kind == 3:
-            fetch(image, offsets, channel * deep, float32, values, coming)
+            fetch(image, offsets, beyond, float32, values, coming)
         else:
-            fetch(image, offsets, channel * deep, float64, values, coming)
-        for j in range(TAPS):
+            fetch(image, offsets, beyond, float64, values, coming)
+        for j in range(PAIRS):
             level = (values[j] - black) * gain + 0.5
-            words[j] |= int32(min(level, 255.0) if level > 0 else 0.0) << 8 * channel  # NaN is black.
+            byte = int32(min(level, 255.0) if level > 0 else 0.0)  # NaN is black.
+            words[j] |= uint64(byte << 8 * channel + 32 * tap)
 
 
 @compiled(f"u1[:,:,:,::1]({_IMAGE}, f8[:,:,::1], i8, i8)")
@@ -66,12 +70,13 @@ def warp(image: Pixels, scaling: Scaling, maps: NDArray[np.float64], side: int, 
 
     ``image`` holds the first byte of each value of a gray, BGR or BGRA image, whose border repeats.
     """
-    places, values, words = np.empty(2 * TAPS, int32), np.empty(TAPS), np.empty(TAPS, uint32)
-    both_shares, both_offsets = np.empty((2, 2 * RUN), float32), np.empty((2, TAPS), int64)
+    places, values, words = np.empty(TAPS, uint32), np.empty(PAIRS), np.empty(PAIRS, uint64)
+    both_shares, both_offsets = np.empty((2, PAIRS + RUN), float32), np.empty((2, PAIRS), int64)
     size = side * side
     runs = (size + RUN - 1) // RUN
     patches = np.empty(channels * (len(maps) * size + RUN), uint8)  # The last run overshoots.
-    is_packed, fits = scaling[0] == 0 and (image.shape[2] == 1 or image.strides[2] == 1), False
+    is_gray, fits = image.shape[2] == 1, False
+    is_packed = scaling[0] == 0 and (is_gray or image.strides[2] == 1) and 0 <= neighbour(image) <= 5
     # Each run is located a turn before it is read.
     for turn in range(len(maps) * runs + 1):
         coming, shares, offsets = both_offsets[turn & 1], both_shares[~turn & 1], both_offsets[~turn & 1]
@@ -82,18 +87,13 @@ def warp(image: Pixels, scaling: Scaling, maps: NDArray[np.float64], side: int, 
         if turn == 0:
             continue
         if as_words:
-            fetch(image, offsets, 0, uint32, words, coming)
+            fetch(image, offsets, 0, uint64, words, coming)
         else:
             _gather(image, scaling, offsets, coming, values, words)
         out = patches[channels * ((turn - 1) // runs * size + (turn - 1) % runs * RUN) :]
-        if channels == 1:
-            for i in range(RUN):
-                out[i] = blend(words, shares, i, 0)
-        elif image.shape[2] == 1:
-            for i in range(RUN):
-                out[3 * i] = out[3 * i + 1] = out[3 * i + 2] = blend(words, shares, i, 0)
-        else:
-            blend_colours(words, shares, out)
+        blend(
+            words, 8 * neighbour(image) if as_words else 32, shares, (image.shape[2], channels), places, out
+        )
     return patches[: channels * len(maps) * size].reshape(len(maps), side, side, channels)
 
 
@@ -114,13 +114,12 @@ def _byte(level: Any) -> Any:
 
 
 @inlined
-def _convert(levels: NDArray[np.int32], matrix: Matrix, words: Words) -> None:
+def _colour(levels: NDArray[np.int32], j: int, matrix: Matrix) -> Any:
     black, gain, blue_cb, green_cb, green_cr, red_cr = matrix
-    for j in range(TAPS):
-        luma, cb, cr = _times(levels[0, j], black, gain), levels[1, j], levels[2, j]
-        green = luma + _times(cb, 128, green_cb) + _times(cr, 128, green_cr)
-        blue, red = luma + _times(cb, 128, blue_cb), luma + _times(cr, 128, red_cr)
-        words[j] = _byte(blue) | _byte(green) << 8 | _byte(red) << 16
+    luma, cb, cr = _times(levels[0, j], black, gain), levels[1, j], levels[2, j]
+    green = luma + _times(cb, 128, green_cb) + _times(cr, 128, green_cr)
+    blue, red = luma + _times(cb, 128, blue_cb), luma + _times(cr, 128, red_cr)
+    return uint32(_byte(blue) | _byte(green) << 8 | _byte(red) << 16)
 
 
 @compiled(f"u1[:,:,:,::1](UniTuple({_PLANE}, 3), UniTuple(i8, 6), f8[:,::1], f8, i8)")
@@ -131,11 +130,11 @@ def resample_yuv(
 
     The planes are Y, Cb and Cr. Y has even sides, and the other two have equal strides.
     """
-    places, levels, words = np.empty(2 * TAPS, int32), np.empty((3, TAPS), int32), np.empty(TAPS, uint32)
+    places, levels, words = np.empty(TAPS, uint32), np.empty((3, TAPS), int32), np.empty(PAIRS, uint64)
     shares, full, half = (
-        np.empty((2, 2 * RUN), float32),
-        np.empty((2, TAPS), int64),
-        np.empty((2, TAPS), int64),
+        np.empty((2, PAIRS + RUN), float32),
+        np.empty((2, PAIRS), int64),
+        np.empty((2, 2, PAIRS), int64),
     )
     maps, size, (lumas, blues, _) = affine_maps(poses, zoom, side), side * side, planes
     runs = (size + RUN - 1) // RUN
@@ -144,17 +143,20 @@ def resample_yuv(
         now, coming = ~turn & 1, turn & 1
         if turn < len(maps) * runs:
             locate(lumas, maps[turn // runs], side, turn % runs * RUN, places, shares[coming])
-            for j in range(TAPS):
-                x, y = places[j], places[TAPS + j]
+            for j in range(PAIRS):
+                x, y = int64(places[j]), int64(places[PAIRS + j])
                 full[coming, j] = x * lumas.strides[1] + y * lumas.strides[0]
-                half[coming, j] = (x >> 1) * blues.strides[1] + (y >> 1) * blues.strides[0]
+                for tap in range(2):
+                    half[coming, tap, j] = (x + tap >> 1) * blues.strides[1] + (y >> 1) * blues.strides[0]
         if turn == 0:
             continue
-        for plane in range(3):
-            offsets = half if plane else full
-            fetch(planes[plane], offsets[now], 0, uint8, levels[plane], offsets[coming])
-        _convert(levels, matrix, words)
-        blend_colours(
-            words, shares[now], patches[3 * ((turn - 1) // runs * size + (turn - 1) % runs * RUN) :]
-        )
+        for k in range(6):  # A pair may straddle two samples of each chroma plane.
+            plane, tap = k >> 1, k & 1
+            offsets, ahead = (half[now, tap], half[coming, tap]) if plane else (full[now], full[coming])
+            beyond = 0 if plane else tap * lumas.strides[1]
+            fetch(planes[plane], offsets, beyond, uint8, levels[plane, tap * PAIRS :], ahead)
+        for j in range(PAIRS):
+            words[j] = _colour(levels, j, matrix) | _colour(levels, PAIRS + j, matrix) << 32
+        out = patches[3 * ((turn - 1) // runs * size + (turn - 1) % runs * RUN) :]
+        blend(words, 32, shares[now], (3, 3), places, out)
     return patches[: 3 * len(maps) * size].reshape(len(maps), side, side, 3)

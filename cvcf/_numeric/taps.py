@@ -1,12 +1,13 @@
-"""The steps of resampling: find the four taps of each pixel of a run, read them, and blend them.
+"""The steps of resampling: find the taps of each pixel of a run, read them, and blend them.
 
+A pixel has four taps: two pairs of neighbours in a row.
 Each step is a loop of its own, so that all but the reading work on many pixels at once.
 """
 
 from typing import Any
 
 import numpy as np
-from numpy import float32, int32
+from numpy import float32, int32, int64, uint32, uint64
 from numpy.typing import NDArray
 lazy from llvmlite import ir
 lazy from numba import types
@@ -15,15 +16,16 @@ from cvcf._numeric.arrays import Floats, Pixels
 from cvcf._numeric.compiled import inlined, intrinsic
 
 RUN = 128  # Pixels. Few enough that the next run's memory can be on its way while one is blended.
-TAPS = 4 * RUN
+PAIRS, TAPS = 2 * RUN, 4 * RUN
+_RAMP = np.arange(RUN, dtype=float32)
 # In image pixels for each patch pixel.
 _ALIASING_STEP = 2.2  # Beyond it, bilinear sampling skips too much.
 _SPARSE_STEP = 16.0  # Beyond it, each pixel waits for cache lines of its own, and a second row doubles them.
 
-type Places = NDArray[np.int32]
+type Places = NDArray[np.uint32]
 type Offsets = NDArray[np.int64]
-type Words = NDArray[np.uint32]
-"""A colour for each tap, with the first channel in the lowest byte."""
+type Words = NDArray[np.uint64]
+"""Each pair's two colours, with the left one's first channel in the lowest byte."""
 
 
 @intrinsic
@@ -39,6 +41,15 @@ def _read(_: Any, image: Any, offset: Any, kind: Any) -> Any:
 
 
 @intrinsic
+def _write(_: Any, pixels: Any, offset: Any, word: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        address = builder.gep(context.make_array(pixels)(context, builder, values[0]).data, [values[1]])
+        builder.store(values[2], builder.bitcast(address, values[2].type.as_pointer()), align=1)
+
+    return types.void(pixels, types.int64, types.uint32), emit
+
+
+@intrinsic
 def _prefetch(_: Any, image: Any, offset: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
         address = builder.gep(context.make_array(image)(context, builder, values[0]).data, [values[1]])
@@ -51,8 +62,9 @@ def _prefetch(_: Any, image: Any, offset: Any) -> Any:
 
 
 @inlined
-def _index(position: Any, last: Any) -> Any:
-    return int32(min(position, last) if position > 0 else float32(0))  # Within the image even for NaN.
+def _within(position: Any, last: Any) -> Any:
+    position = position if position > float32(0) else float32(0)  # Even for NaN.
+    return position if position < last else last
 
 
 @inlined
@@ -72,33 +84,34 @@ def affine_maps(poses: NDArray[np.float64], zoom: float, side: int) -> NDArray[n
 def locate(
     image: Pixels, affine: NDArray[np.float64], side: int, start: int, places: Places, shares: Floats
 ) -> None:
-    """The taps' columns and then their rows; and for each axis, the share of the second tap of a pair.
+    """The pairs' columns and then their rows; the share of each one's right tap, and then of each second pair.
 
-    Sampling is bilinear or, along an axis that shrinks much, the mean of two pixels half a step apart.
-    Where both shrink very much, the four taps are spread evenly along one row.
+    Sampling is bilinear. Along an axis that shrinks much, the two pairs lie half a step apart instead.
+    Where both shrink very much, they lie in one row.
     """
     zero, half, one = float32(0), float32(0.5), float32(1)
-    is_sparse = min(_step(affine[0]), _step(affine[1])) > _SPARSE_STEP
-    for axis in range(2):
-        across, down, origin = float32(affine[axis, 0]), float32(affine[axis, 1]), float32(affine[axis, 2])
-        step, last = _step(affine[axis]), float32(image.shape[1 - axis] - 1)
-        before, after, smooth, least, skew = zero, zero, one, one, zero
-        if is_sparse and axis:
-            before, after, smooth, least = half, half, zero, zero
-        elif step > _ALIASING_STEP:
-            before, after, smooth = half - step / float32(4), half + step / float32(4), zero
-            skew = np.floor(step / float32(8) + half) if is_sparse else zero
-        taps, parts = places[axis * TAPS :], shares[axis * RUN :]
-        for i in range(RUN):
-            index = float32(int32(start + i))
-            y = np.floor((index + half) / float32(side))
-            position = across * (index - y * float32(side)) + down * y + origin
-            low = np.floor(position + before)
-            high = max(np.floor(position + after), low + least)
-            taps[i], taps[3 * RUN + i] = _index(low - skew, last), _index(high + skew, last)
-            taps[RUN + i] = _index(low if axis else high - skew, last)
-            taps[2 * RUN + i] = _index(high if axis else low + skew, last)
-            parts[i] = half + smooth * (position - low - half)
+    wide, high = _step(affine[0]), _step(affine[1])
+    apart = wide / float32(4) if wide > _ALIASING_STEP else zero
+    above, below, smooth = zero, one, one
+    if high > _ALIASING_STEP:
+        reach = zero if min(wide, high) > _SPARSE_STEP else high / float32(4)
+        above, below, smooth = half - reach, half + reach, zero
+    right, bottom = float32(image.shape[1] - 1), float32(image.shape[0] - 1)
+    last, per_row, first = max(right - one, zero), one / float32(side), float32(start)
+    xx, xy, x0 = float32(affine[0, 0]), float32(affine[0, 1]), float32(affine[0, 2])
+    yx, yy, y0 = float32(affine[1, 0]), float32(affine[1, 1]), float32(affine[1, 2])
+    for i in range(RUN):
+        index = first + _RAMP[i]
+        row = np.floor((index + half) * per_row)
+        column = index - row * float32(side)
+        x, y = xx * column + xy * row + x0, yx * column + yy * row + y0
+        top = np.floor(y + above)
+        shares[PAIRS + i] = _within(half + smooth * (y - top - half), one)
+        for pair in range(2):
+            position, at = _within(x + apart if pair else x - apart, right), pair * RUN + i
+            left = int32(position if position < last else last)
+            places[at], shares[at] = left, position - float32(left)
+            places[PAIRS + at] = int32(_within(y + below if pair else top, bottom))
 
 
 @inlined
@@ -107,47 +120,76 @@ def _step(row: NDArray[np.float64]) -> Any:
 
 
 @inlined
+def neighbour(image: Pixels) -> int:
+    """The bytes from a pair's left tap to its right one."""
+    return image.strides[1] if image.shape[1] > 1 else 0
+
+
+@inlined
 def address(image: Pixels, places: Places, offsets: Offsets) -> bool:
-    """The taps' first bytes. Says whether each can be read as a whole word inside the image's memory."""
+    """The pairs' first bytes. Says whether all are whole words in the image. It spoils the places."""
     down, across, _ = image.strides
-    last = furthest = 0
+    last, span = -7, 0
     for axis in range(3):
-        last += max((image.shape[axis] - 1) * image.strides[axis], 0)
-    for j in range(TAPS):
-        offsets[j] = places[j] * across + places[TAPS + j] * down
-        furthest = max(furthest, offsets[j])
-    return furthest + 3 <= last
+        reach = (image.shape[axis] - 1) * image.strides[axis]
+        last, span = last + max(reach, 0), span + abs(reach)
+    if span >= 2**30:
+        for j in range(PAIRS):
+            offsets[j] = int64(places[j]) * across + int64(places[PAIRS + j]) * down
+        return False
+    room = int32(0)  # In 32 bits this takes a third of the time.
+    for j in range(PAIRS):
+        places[j] = places[j] * across + places[PAIRS + j] * down
+        room = int32(room | int32(last - places[j]))
+    for j in range(PAIRS):
+        offsets[j] = int32(places[j])
+    return room >= 0
 
 
 @inlined
 def fetch(image: Pixels, offsets: Offsets, beyond: int, kind: Any, values: Any, coming: Offsets) -> None:
     """The numbers of a kind that lie some bytes beyond the offsets. Those `coming` are prefetched."""
     is_spread = abs(coming[4] - coming[0]) > 64  # Else four share a cache line.
-    for first in range(RUN // 4):
-        for i in range(4):
-            if i == 0 or is_spread:
-                _prefetch(image, coming[4 * first + i])
-                _prefetch(image, coming[3 * RUN + 4 * first + i])
-        for j in range(16):
-            values[16 * first + j] = _read(image, offsets[16 * first + j] + beyond, kind)
+    for first in range(PAIRS // 16):
+        for i in range(16):
+            if i % 4 == 0 or is_spread:
+                _prefetch(image, coming[16 * first + i])
+        for i in range(16):
+            values[16 * first + i] = _read(image, offsets[16 * first + i] + beyond, kind)
 
 
 @inlined
-def _level(word: Any, channel: int) -> Any:
-    return float32(int32(word >> 8 * channel & 255))
+def _along_row(pair: Any, right: int, share: Any, channel: int) -> Any:
+    one = float32(int32(uint32(pair) >> 8 * channel & 255))
+    return one + share * (float32(int32(uint32(pair >> uint64(right)) >> 8 * channel & 255)) - one)
 
 
 @inlined
-def blend(words: Words, shares: Floats, i: int, channel: int) -> Any:
-    """One channel of one pixel of the run."""
-    a, b = _level(words[i], channel), _level(words[RUN + i], channel)
-    c, d = _level(words[2 * RUN + i], channel), _level(words[3 * RUN + i], channel)
-    upper, lower = a + shares[i] * (b - a), c + shares[i] * (d - c)
-    return int32(upper + shares[RUN + i] * (lower - upper) + float32(0.5))
+def _level(words: Words, right: int, shares: Floats, i: int, channel: int) -> Any:
+    first = _along_row(words[i], right, shares[i], channel)
+    second = _along_row(words[RUN + i], right, shares[RUN + i], channel)
+    return int32(first + shares[PAIRS + i] * (second - first) + float32(0.5))
 
 
 @inlined
-def blend_colours(words: Words, shares: Floats, out: Pixels) -> None:
-    for i in range(RUN):
-        for channel in range(3):
-            out[3 * i + channel] = blend(words, shares, i, channel)
+def blend(
+    words: Words, right: int, shares: Floats, depths: tuple[int, int], spare: Places, out: Pixels
+) -> None:
+    """A run's pixels, and perhaps a byte beyond. The right taps start at bit ``right``.
+
+    ``depths`` are the channels of the words and of the pixels.
+    """
+    if depths[1] == 1:
+        for i in range(RUN):
+            out[i] = _level(words, right, shares, i, 0)
+        return
+    if depths[0] == 1:
+        for i in range(RUN):
+            spare[i] = _level(words, right, shares, i, 0) * 0x010101
+    else:
+        for i in range(RUN):
+            blue, green = _level(words, right, shares, i, 0), _level(words, right, shares, i, 1)
+            spare[i] = blue | green << 8 | _level(words, right, shares, i, 2) << 16
+    for first in range(RUN // 8):
+        for i in range(8):
+            _write(out, 24 * first + 3 * i, spare[8 * first + i])

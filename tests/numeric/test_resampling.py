@@ -48,14 +48,22 @@ def test_any_pose_in_any_layout_is_bilinear(layout):
 
 
 def test_a_far_shrunk_patch_is_the_mean_of_four_pixels():
-    exact = IMAGE[1:40:2, 1:40:2].reshape(10, 2, 10, 2, 3).mean(axis=(1, 3))
-    np.testing.assert_allclose(resample(IMAGE, 20.25, 20.25, 40.0, 40.0, 0.0, 1.0, 10), exact, atol=0.51)
+    exact = np.mean([IMAGE[y:40:4, x:40:4] for y, x in ((1, 0), (1, 1), (3, 2), (3, 3))], axis=0)
+    np.testing.assert_allclose(resample(IMAGE, 20.0, 20.25, 40.0, 40.0, 0.0, 1.0, 10), exact, atol=0.51)
 
 
 def test_a_very_far_shrunk_patch_is_the_mean_of_four_pixels_in_a_row():
     image = texture(0, 240, 240, grain=2)
-    exact = image[12::24, 3::6].reshape(10, 10, 4, 3).mean(axis=2)
-    np.testing.assert_allclose(resample(image, 120.25, 120.25, 240.0, 240.0, 0.0, 1.0, 10), exact, atol=0.51)
+    exact = np.mean([image[12::24, x::24] for x in (5, 6, 17, 18)], axis=0)
+    np.testing.assert_allclose(resample(image, 120.0, 120.25, 240.0, 240.0, 0.0, 1.0, 10), exact, atol=0.51)
+
+
+def test_an_image_that_spans_gigabytes_gives_the_same_patch():
+    memory = np.frombuffer(mmap.mmap(-1, 40 << 26), np.uint8)  # Only the rows are ever touched.
+    spread = memory.reshape(40, -1)[:, :180].reshape(IMAGE.shape)
+    spread[:] = IMAGE
+    for pose in ((30, 20, 50, 40, 0.3), (55, 38, 90, 90, 0.0)):
+        np.testing.assert_array_equal(resample(spread, *pose, 1.0, 24), resample(IMAGE, *pose, 1.0, 24))
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs mprotect")
