@@ -163,6 +163,19 @@ def _stalled(at: int) -> Disturbance:
     return disturb
 
 
+def _halt(frames: list[Image], truth: Boxes, other: list[Image]) -> Clip:
+    """Everything stops for good, before a camera that is noisy and not quite steady."""
+    random = np.random.default_rng(int(truth[BEFORE].sum()) % 2**32)
+    shifts = np.round(random.normal(0, random.choice([0, 0.7]), (len(frames) - BEFORE, 2)).cumsum(axis=0))
+    noise = np.resize(random.normal(0, 2, 10_007).round().astype(np.int8), frames[0].size + len(shifts))
+    changed, truth = frames[:BEFORE], truth.copy()
+    for i, shift in enumerate(shifts):
+        view = _panned(frames[BEFORE], shift, cv2.BORDER_REPLICATE)
+        changed.append(cv2.add(view, noise[i : i + view.size].reshape(view.shape), dtype=cv2.CV_8U))
+    truth[BEFORE:] = truth[BEFORE] + np.pad(shifts, ((0, 0), (0, 2)))
+    return Clip(changed, truth, range(0))
+
+
 def _gray(frame: Image) -> Image:
     return cv2.cvtColor(frame, cv2.COLOR_BGR2GRAY)
 
@@ -176,6 +189,7 @@ EXITS = {"slide": slide, "erased": _hidden(erased), "exit": _exit, "dissolve": _
 CAMERA = {
     "still start": _stalled(0),
     "freeze": _stalled(BEFORE),
+    "halt": _halt,
     "gain up": _filmed(lambda f, i: _gain(f, 2) if i >= BEFORE else f),
     "gain down": _filmed(lambda f, i: _gain(f, 0.4) if i >= BEFORE else f),
     "dusk": _filmed(lambda f, i: _gain(f, min(max(1 - (i - BEFORE) / 30, 0.3), 1))),

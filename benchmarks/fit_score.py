@@ -23,7 +23,7 @@ from sklearn.neural_network import MLPClassifier
 from cvcf.confidence.model import INPUTS, MODEL_FILE
 from cvcf.evaluation.running.executors import local_processes, usable_cores
 
-_USUAL = [Plan("fast", 1, 400, 6), Plan("fast", 2, 250, 4), Plan("fast", 3, 170, 0), Plan("fast", 5, 100, 0)]
+_USUAL = [Plan("fast", 1, 400, 6), Plan("fast", 2, 250, 4), Plan("fast", 3, 250, 0), Plan("fast", 5, 100, 0)]
 _SLOPPY = [Plan("fast", 1, 150, 0, 0.5), Plan("fast", 2, 100, 0, 0.5), Plan("fast", 2, 100, 0, 0.7)]
 _DEEP = [Plan("fusion", 4, 80, 0), Plan("fusion", 2, 70, 0, 0.5), Plan("precise", 3, 70, 0, 0.3)]
 ROUNDS = (
@@ -44,6 +44,7 @@ _EPOCHS = 16
 _MEMBERS, _UNITS, _DECAY = 4, 16, 0.3  # A few small perceptrons, whose log-odds are averaged.
 # The loop's rules read these cues, but in the model they did worse on videos that were held out.
 _UNUSED = ("outside_last", "ring_last", "shape_memory", "palette_memory", "palette_distractor")
+_UNUSED += ("time_lost_smoothed", "home_ring_smoothed", "home_palette_smoothed", "parallax_usual_smoothed")
 _USED = [name for name in INPUTS if not name.startswith(_UNUSED)]
 # The first round needs some model: one unit that never switches off, on a guess of what matters.
 _GUESS = {"response": 4, "palette_recent": 8, "thumbnail_last": 3, "shape_verifier": 2, "palette_verifier": 3}

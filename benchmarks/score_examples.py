@@ -29,7 +29,7 @@ from cvcf.confidence.model import load_model
 from cvcf.evaluation import Sequence
 from cvcf.evaluation.regions import box_overlap
 
-_FRAMES = 500  # Of a video.
+_FRAMES = 900  # Of a video.
 _STAGED = 0.6  # The share of disturbed runs that staged scenes follow.
 _GRAY = 0.15  # The share of runs without colour, which the datasets have too few of.
 _RARE = (experiment, covering, passage)
@@ -39,7 +39,7 @@ _KINDS: dict[str, Disturbance] = {
     # These are the hardest to tell, and are drawn twice as often.
     **{f"{kind} again": (DISTURBANCES | EXITS)[kind] for kind in ("erased", "dissolve", "jump")},
     "slow slide": partial(slide, steps=12),
-    **{kind: CAMERA[kind] for kind in ("gain up", "gain down", "dusk", "night mode")},
+    **{kind: CAMERA[kind] for kind in ("halt", "gain up", "gain down", "dusk", "night mode")},
 }
 
 
@@ -134,7 +134,11 @@ def _disturbed(
 ) -> Iterator[tuple[str, Clip]]:
     """A continuation from frame ``now``, which is its frame BEFORE. None if a label is missing."""
     kind = str(random.choice(list(_KINDS)))
-    order = now - BEFORE + np.arange(LENGTH + (random.integers(40) if kind.startswith("dissolve") else 0))
+    order = (
+        now
+        - BEFORE
+        + np.arange(LENGTH + (random.integers(40) if kind.startswith(("dissolve", "halt")) else 0))
+    )
     if kind in ("blackout", "cut", "out of view"):  # These also stand for long absences.
         order[BEFORE + ABSENT :] += random.choice([0, 40, 105])
     order = np.clip(order, now, len(clip.frames) - 1)

@@ -84,7 +84,7 @@ def affine_maps(poses: NDArray[np.float64], zoom: float, side: int) -> NDArray[n
 def locate(
     image: Pixels, affine: NDArray[np.float64], side: int, start: int, places: Places, shares: Floats
 ) -> None:
-    """The pairs' columns and then their rows; the share of each one's right tap, and then of each second pair.
+    """The pairs' columns and then their rows; the shares of their right taps, then of the second pairs.
 
     Sampling is bilinear. Along an axis that shrinks much, the two pairs lie half a step apart instead.
     Where both shrink very much, they lie in one row.

@@ -8,6 +8,7 @@ from numpy import float32, uint32
 
 from cvcf._numeric.arrays import Floats, Pixels
 from cvcf._numeric.compiled import compiled, inlined
+from cvcf._numeric.lanes import LANES, evens, load, odds, store
 from cvcf._numeric.products import dot, mean
 from cvcf.boxes import Pose
 from cvcf.features.hog import CELL, hog
@@ -17,6 +18,7 @@ from cvcf.patches import Frame
 _VIEW, _BOX, _SHAPED, _BLOCK = 48, 20, 32, 3
 THUMBNAIL_SIDE = 8
 THUMBNAIL_EXTENT = THUMBNAIL_SIDE * _BLOCK / _BOX  # In box sides.
+GRAY_SIDE, GRAY_BOX = _VIEW // 2, _BOX // 2
 NOISE = 2.0  # Gray levels of contrast below which two pictures count as flat, and so as unlike.
 
 # An exemplar is one vector, in which each part starts here. The first four parts have length 1.
@@ -26,7 +28,8 @@ INSIDE = PALETTE + 1024  # The root of the whole box's histogram.
 OUTSIDE = INSIDE + 512  # That of the surround's.
 THUMBNAIL = OUTSIDE + 512  # Planes of blue, green and red.
 RING = THUMBNAIL + 3 * THUMBNAIL_SIDE**2  # Gray levels around the thumbnail, at its resolution.
-LENGTH = RING + (_VIEW // _BLOCK) ** 2 - THUMBNAIL_SIDE**2
+GRAY = RING + (_VIEW // _BLOCK) ** 2 - THUMBNAIL_SIDE**2  # The whole view in gray.
+LENGTH = GRAY + GRAY_SIDE**2
 
 
 def exemplars_of(frame: Frame, poses: Sequence[Pose]) -> Floats:
@@ -37,7 +40,7 @@ def exemplars_of(frame: Frame, poses: Sequence[Pose]) -> Floats:
 def is_blank(frame: Frame, pose: Pose) -> bool:
     """Whether neither a box nor its frame shows more than noise."""
     whole = Pose.from_box((0, 0, *frame.size))
-    pictures = describe(frame.patches((pose.scaled(2, 2), whole), _VIEW, 1.0))[:, THUMBNAIL:]
+    pictures = describe(frame.patches((pose.scaled(2, 2), whole), _VIEW, 1.0))[:, THUMBNAIL:GRAY]
     return bool(pictures.reshape(2, -1, THUMBNAIL_SIDE**2).std(axis=2).max() < NOISE / 2)
 
 
@@ -87,10 +90,10 @@ def _hash(key: Any) -> Any:
 
 
 @inlined
-def _colours(view: Pixels, out: Floats) -> None:
-    """The palette counts each pixel twice: at its own brightness, and relative to the box's."""
+def _colours(view: Pixels, grays: Floats, out: Floats) -> None:
+    """The palette counts each pixel twice: at its own brightness, and relative to the box's. Fills ``grays``."""
     pixels, margin = view.reshape(-1), (_VIEW - _BOX) // 2
-    grays, keys = np.empty(_VIEW**2, float32), np.empty(_VIEW**2, uint32)
+    keys = np.empty(_VIEW**2, uint32)
     for i in range(keys.size):
         blue, green, red = float32(pixels[3 * i]), float32(pixels[3 * i + 1]), float32(pixels[3 * i + 2])
         grays[i] = gray = (blue + green + red) / float32(3)
@@ -135,13 +138,25 @@ def _pictures(view: Pixels, out: Floats) -> None:
             ring += not inside
 
 
+@inlined
+def _gray_view(grays: Floats, out: Floats) -> None:
+    for y in range(GRAY_SIDE):
+        for x in range(0, GRAY_SIDE, LANES):
+            start = min(x, GRAY_SIDE - LANES)  # The last vector overlaps.
+            at = 2 * (y * _VIEW + start)
+            left = load(grays, at) + load(grays, at + _VIEW)
+            right = load(grays, at + LANES) + load(grays, at + _VIEW + LANES)
+            store(out, GRAY + y * GRAY_SIDE + start, (evens(left, right) + odds(left, right)) * 0.25)
+
+
 @compiled("f4[:,::1](u1[:,:,:,::1])")
 def describe(views: Pixels) -> Floats:
-    exemplars = np.zeros((len(views), LENGTH), float32)
+    exemplars, grays = np.zeros((len(views), LENGTH), float32), np.empty(_VIEW**2, float32)
     for n in range(len(views)):
         out = exemplars[n]
         _shape(views[n], out)
-        _colours(views[n], out)
+        _colours(views[n], grays, out)
+        _gray_view(grays, out)
         _pictures(views[n], out)
         _normalise(out[SHAPE:PALETTE], False)
         _normalise(out[PALETTE:INSIDE], True)

@@ -90,6 +90,10 @@ class Localiser:
         share = self._settings.colour_focus
         return colour_weights(self.colours, patch, share) if share else None
 
+    def is_due(self, frame_number: int) -> bool:
+        """Whether any assistant is."""
+        return any(frame_number % part.assistant_interval == 0 for part in self._settings.assistants)
+
     def consult(self, frame: Frame, detection: Detection, frame_number: int = 0) -> Steps[bool]:
         """Let the assistants that are due amend a detection, and say if any did. On frame 0 all are due."""
         maps = {}

@@ -7,13 +7,14 @@ from cvcf._numeric.arrays import Floats, Spectrum
 from cvcf._numeric.compiled import compiled, inlined
 from cvcf._numeric.products import dot, mean
 from cvcf._numeric.transforms import inverse_of_each
-from cvcf.appearance.exemplars import INSIDE, LENGTH, NOISE, OUTSIDE, PALETTE, RING, SHAPE, THUMBNAIL
+from cvcf.appearance.exemplars import GRAY, INSIDE, NOISE, OUTSIDE, PALETTE, RING, SHAPE, THUMBNAIL
 from cvcf.appearance.memory import Verifier, verify
+from cvcf.confidence.parallax import parallax
 from cvcf.filters.fourier import deviation, value_at
 
 FIRST, RECENT, LAST = range(3)  # Rows of the references: the given box, a running mean, the last frame held.
 _PARTS = ("shape", "palette", "inside", "outside", "thumbnail", "ring")
-_BOUNDS = (SHAPE, PALETTE, INSIDE, OUTSIDE, THUMBNAIL, RING, LENGTH)
+_BOUNDS = (SHAPE, PALETTE, INSIDE, OUTSIDE, THUMBNAIL, RING, GRAY)
 _COMPARED = (
     *("shape_first", "palette_first", "outside_first", "shape_recent", "palette_recent", "ring_recent"),
     *(f"{part}_last" for part in _PARTS),
@@ -28,6 +29,8 @@ _MEASURED = (
     *("shape_verifier", "shape_memory", "shape_distractor", "shape_resident"),
     *("palette_verifier", "palette_memory", "palette_distractor", "palette_resident"),
     *("contrast", "first_inside", "texture", "change", "in_frame", "growth", "nearness"),
+    *("parallax", "parallax_steady", "parallax_usual"),
+    *("time_lost", "home_ring", "home_palette"),
 )
 _DEEP = ("deep_response", "deep_first", "deep_first_contrast", "deep_memory")
 _REFINED = ("refiner_overlap", "refiner_rival", "refiner_confidence")
@@ -35,10 +38,15 @@ NAMES = (*_MEASURED, *_DEEP, *_REFINED)
 # A network's cues are 0 where it did not run. The last of each group is positive where it did.
 DEEP = slice(len(_MEASURED), len(_MEASURED) + len(_DEEP))
 REFINED = slice(DEEP.stop, len(NAMES))
+STEADY = NAMES.index("parallax_steady")
+TIME_LOST = NAMES.index("time_lost")
 _COUNT = len(NAMES)
 _PEAK_REACH = 0.5  # In box sides.
+_LEAST_PARALLAX, _STEADY_RATE = 0.002, 0.25  # The first in box sides a frame.
 
 type Cues = NDArray[np.float64]
+type Drift = tuple[float, float, float]
+"""The running mean of the parallax, across and down, and how many measurements it has had."""
 
 
 @compiled("f8(f4[::1], f4[::1])")
@@ -69,8 +77,9 @@ def measure(
     colours: Spectrum, fused: Spectrum, offset: tuple[float, float], poses: NDArray[np.float64],
     frame_size: tuple[int, int],
 ) -> Cues:  # fmt: skip
-    """All but the networks' cues. ``poses`` are the detection's, the expected, the first and the region's.
+    """The cues that come before the parallax.
 
+    ``poses`` are the detection's, the expected, the first and the region's.
     The first three cues are logarithms, and count from ``levels``.
     """
     cues, own, first = np.zeros(_COUNT), exemplar[0], references[FIRST]
@@ -109,10 +118,24 @@ def measure(
     return cues
 
 
+@compiled("UniTuple(f8, 3)(f8[::1], f4[::1], f4[::1], i8, UniTuple(f8, 3), f8)", brief=True)
+def measure_parallax(
+    cues: Cues, exemplar: Floats, earlier: Floats, frames: int, drift: Drift, usual: float
+) -> Drift:
+    """Fill in its cues, from an exemplar so many frames ago. ``usual`` is negative until it is known."""
+    x, y = parallax(exemplar[GRAY:], earlier[GRAY:])
+    x, y, rate = x / frames, y / frames, max(1 / (drift[2] + 1), _STEADY_RATE)
+    mean_x, mean_y = drift[0] + rate * (x - drift[0]), drift[1] + rate * (y - drift[1])
+    cues[STEADY - 1] = np.log1p(np.hypot(x, y) / _LEAST_PARALLAX)
+    cues[STEADY] = np.log1p(np.hypot(mean_x, mean_y) / _LEAST_PARALLAX)
+    cues[STEADY + 1] = cues[STEADY] if usual < 0 else usual
+    return mean_x, mean_y, drift[2] + 1
+
+
 @compiled("void(f4[:,::1], f4[::1], f4)", brief=True)
 def follow_references(references: Floats, exemplar: Floats, rate: float) -> None:
     recent, last = references[RECENT], references[LAST]
-    for i in range(exemplar.size):
+    for i in range(GRAY):
         mixed = recent[i] + rate * (exemplar[i] - recent[i])
         recent[i] = mixed if abs(mixed) > np.float32(1e-12) else np.float32(0)  # Denormals are slow.
     for i in range(exemplar.size):

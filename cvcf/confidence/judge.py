@@ -4,6 +4,7 @@ import math
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
+from operator import itemgetter
 
 import numpy as np
 
@@ -12,23 +13,36 @@ from cvcf.appearance.exemplars import exemplars_of
 from cvcf.appearance.localiser import Detection
 from cvcf.appearance.memory import ExemplarMemory
 from cvcf.boxes import Pose, beside, overlap, pose_rows
-from cvcf.confidence.cues import DEEP, NAMES, RECENT, REFINED, follow_references, measure
+from cvcf.confidence.cues import (
+    DEEP,
+    LAST,
+    NAMES,
+    RECENT,
+    REFINED,
+    STEADY,
+    TIME_LOST,
+    Drift,
+    follow_references,
+    measure,
+    measure_parallax,
+)
 from cvcf.confidence.model import INPUTS, load_model, predict
 from cvcf.patches import Frame
 
 TRUSTED = 0.75  # The score from which a frame may enter the long-term memory.
 _RECENT_RATE, _USUAL_RATE = 0.12, 0.03
 _INSIDE, _OUTSIDE = NAMES.index("inside_last"), NAMES.index("outside_last")
+_RESPONSE = NAMES.index("response")
 _PATTERN = [NAMES.index(f"{part}_last") for part in ("thumbnail", "ring", "shape")]
-_LOOK = np.array([NAMES.index(f"{part}_last") for part in ("shape", "palette", "thumbnail")])
+_LOOKS = ("shape_last", "palette_last", "thumbnail_last")
+_LOOK, _LATELY = (itemgetter(*(INPUTS.index(name + end) for name in _LOOKS)) for end in ("", "_smoothed"))
 _RESIDENT, _MEMORY = (
     [NAMES.index(f"{p}_{kind}") for p in ("shape", "palette")] for kind in ("resident", "memory")
 )
 _OTHER_COLOURS, _SAME_PATTERN, _TIE, _BREAK = 0.75, 0.6, 0.1, 0.5
 _FIRST_SHARE, _FIRST_SHARPNESS, _FIRST_DEEP = 0.6, 8.0, 0.5  # What filters answer, until it is known.
 _FIRST_LIKENESS, _TIME_HELD = 0.7, INPUTS.index("time_held")
-_LATELY = [INPUTS.index(f"{n}_smoothed") for n in ("palette_distractor", "palette_memory", "shape_verifier")]
-_MARGIN = 0.25
+_AT_HOME, _LONG_AGO = itemgetter(NAMES.index("ring_last"), NAMES.index("palette_last")), 30
 _NONE = np.empty(0, np.float32)
 
 
@@ -41,6 +55,9 @@ class Verdict:
     inputs: Floats
     """The model's, which start with the cues."""
     score: float
+    time: int
+    """Its frame's number."""
+    drift: Drift
 
     @property
     def pose(self) -> Pose:
@@ -51,19 +68,16 @@ class Verdict:
         """Box and surround took other colours at once but kept their pattern: the light or camera changed."""
         cues = self.inputs
         is_recoloured = cues[_INSIDE] < _OTHER_COLOURS and cues[_OUTSIDE] < _OTHER_COLOURS
-        return bool(is_recoloured and sorted(cues[_PATTERN])[1] > _SAME_PATTERN)
+        return bool(
+            is_recoloured and sorted([*cues[_PATTERN], math.exp(cues[_RESPONSE])])[-2] > _SAME_PATTERN
+        )
 
     @property
     def is_break(self) -> bool:
         """The box is far less like the last frame's than it has been lately: it shows something else."""
-        lately = self.inputs[len(NAMES) + _LOOK].mean() if self.inputs[_TIME_HELD] else _FIRST_LIKENESS
-        return bool(self.inputs[_LOOK].mean() < _BREAK * lately)
-
-    @property
-    def is_background(self) -> bool:
-        """For some frames its colours have been a distractor's, and its shape has not been the target's."""
-        distractor, target, shape = self.inputs[_LATELY]
-        return bool(distractor - target > _MARGIN > shape)
+        inputs = self.inputs.data
+        lately = sum(_LATELY(inputs)) if inputs[_TIME_HELD] else len(_LOOKS) * _FIRST_LIKENESS
+        return bool(sum(_LOOK(inputs)) < _BREAK * lately)
 
     @property
     def is_resident(self) -> bool:
@@ -71,6 +85,16 @@ class Verdict:
         resident, own = self.inputs[_RESIDENT], self.inputs[_MEMORY]
         # A distractor is cut a little off its centre, which upsets its palette more than its shape.
         return bool((resident > own - _TIE).all() or resident[0] > max(own[0] - 2 * _TIE, _SAME_PATTERN))
+
+
+@dataclass(slots=True)
+class Home:
+    """Where and when the target was lost. While that place looks the same, it cannot have gone far yet."""
+
+    pose: Pose
+    time: int
+    verdict: Verdict | None = None
+    """This frame's on that place, once there is one."""
 
 
 class History:
@@ -103,19 +127,26 @@ class Judge:
     def __init__(self, memory: ExemplarMemory, pose: Pose, embedding: Floats | None) -> None:
         self.model = load_model()
         self.observer: Callable[[Pose, Floats], None] | None = None  # The fit is shown each verdict's inputs.
-        self.memory = memory
+        self.memory, self.time = memory, 0
+        self._usual_parallax, self._trusted_count = -1.0, 0
         self._first, self._first_embedding = pose, embedding
         self._embeddings = deque([] if embedding is None else [embedding[1]], maxlen=12)
 
     def held(self, frame: Frame, detection: Detection, expected: Pose, history: History) -> Verdict:
         """The verdict on a detection that continues a history."""
-        return self._verdict(frame, detection, expected, history, history.held, searching=False)
+        return self._verdict(frame, detection, expected, history, history.held, None)
 
     def candidate(
-        self, frame: Frame, detection: Detection, last: Pose, history: History, before: Verdict | None
+        self, frame: Frame, detection: Detection, home: Home, history: History, before: Verdict | None
     ) -> Verdict:
         """The verdict on a find of the search, which may continue one from the frame ``before``."""
-        return self._verdict(frame, detection, last, history, before, searching=True)
+        return self._verdict(frame, detection, home.pose, history, before, home)
+
+    def trust(self, verdict: Verdict) -> None:
+        """Learn how much the target moves against its surround."""
+        self._trusted_count += 1
+        change = float(verdict.inputs[STEADY]) - self._usual_parallax
+        self._usual_parallax += max(1 / self._trusted_count, _USUAL_RATE) * change
 
     def remember(self, verdict: Verdict, distractors: list[tuple[Pose, Floats]]) -> None:
         self.memory.add([verdict.exemplar], distractors)
@@ -124,14 +155,24 @@ class Judge:
 
     def _verdict(
         self, frame: Frame, detection: Detection, expected: Pose, history: History, before: Verdict | None,
-        *, searching: bool,
+        home: Home | None,
     ) -> Verdict:  # fmt: skip
-        exemplar = exemplars_of(frame, (detection.pose,))
+        exemplar, searching = exemplars_of(frame, (detection.pose,)), home is not None
         cues = measure(
             exemplar, history.references, history.levels, self.memory.verifier, detection.responses[0],
             detection.colours, detection.fused, detection.offset,
             pose_rows((detection.pose, expected, self._first, detection.region)), frame.size,
         )  # fmt: skip
+        drift, usual = before.drift if before else (0.0, 0.0, 0.0), self._usual_parallax
+        if before or not searching:
+            earlier = before.exemplar if before else history.references[LAST]
+            frames = max(self.time - before.time, 1) if before else 1
+            drift = measure_parallax(cues, exemplar[0], earlier, frames, drift, usual)
+        else:  # A first sighting shows no motion, which must not count against it.
+            cues[STEADY - 1 : STEADY + 2] = max(usual, 0.0)
+        if home:
+            cues[TIME_LOST] = math.log1p(min(self.time - home.time, _LONG_AGO))
+            cues[TIME_LOST + 1 : TIME_LOST + 3] = _AT_HOME(home.verdict.inputs if home.verdict else cues)
         if detection.embedding:
             height, vectors = detection.embedding
             cues[DEEP] = (
@@ -148,4 +189,4 @@ class Judge:
         )
         if self.observer:
             self.observer(detection.pose, inputs)
-        return Verdict(detection, exemplar[0], inputs, score)
+        return Verdict(detection, exemplar[0], inputs, score, self.time, drift)

@@ -35,6 +35,17 @@ class Follower:
     def fork(self) -> Self:
         return deepcopy(self, {id(self.history.held): self.history.held})
 
+    def may_rest(self, frame_number: int) -> bool:
+        """Whether no part needs an easy frame."""
+        is_busy = self.localiser.is_due(frame_number) or (self.blend and self.blend.is_busy)
+        return not (self._learns_easy_frames or is_busy)
+
+    def rest(self, frame: Frame, pose: Pose) -> Pose:
+        """In place of ``learn``, for a frame on which the filters did not run."""
+        if self.blend:
+            self.blend.is_due()
+        return self.scale.rest(frame, pose)
+
     def consult(self, frame: Frame, detection: Detection, frame_number: int = 0) -> Steps[bool]:
         """Ask the networks that are due, and say if any was. On frame 0 all are due."""
         asked = yield from self.localiser.consult(frame, detection, frame_number)

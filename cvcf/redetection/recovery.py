@@ -5,7 +5,7 @@ from cvcf.appearance.exemplars import OUTSIDE
 from cvcf.appearance.localiser import Detection
 from cvcf.boxes import Pose, beside
 from cvcf.confidence.cues import LAST
-from cvcf.confidence.judge import TRUSTED, Judge, Verdict
+from cvcf.confidence.judge import TRUSTED, Home, Judge, Verdict
 from cvcf.features.steps import Steps
 from cvcf.patches import Frame
 from cvcf.redetection.follower import Follower
@@ -27,24 +27,26 @@ class Recovery:
 
     def __init__(self, trusted: Follower, judge: Judge, last: Pose) -> None:
         self.trusted, self._judge = trusted, judge
-        self.guess = self._last = Pose(last.x, last.y, *trusted.pose[2:])
+        self.guess = Pose(last.x, last.y, *trusted.pose[2:])
+        self._home = Home(self.guess, judge.time)
         self._search = Search(trusted, judge, self.guess)
         self._carried: list[Verdict] = []
         self._frames = 0
         self.score = 0.0
-        self._beaten: list[Pose] = []  # One entry for each frame in which it is still passed over.
+        self._beaten, self._beaten_until = last, 0
         self.intruder: Floats | None = None  # The exemplar of what took the target's place at a break.
 
     def best_candidate(
-        self, frame: Frame, bar: float, held: Pose | None = None, rival: Regression | None = None
+        self, frame: Frame, bar: float, found: Verdict | None = None, rival: Regression | None = None
     ) -> Steps[Verdict | None]:
-        """The likeliest in this frame's part of the search, away from what is ``held``, if it passes a bar.
+        """The likeliest in this frame's part of the search, away from what is ``found``, if it passes a bar.
 
         A ``rival`` is what a box refiner saw beside that.
         """
+        held, self._home.verdict = found.pose if found else None, found
         avoid, localiser = [held] if held else [], self.trusted.localiser
-        if self._beaten:
-            avoid.append(self._beaten.pop())
+        if self._judge.time <= self._beaten_until:
+            avoid.append(self._beaten)
         poses = [] if held and beside(held, self.guess) else [self.guess]
         poses += [c.pose for c in self._carried if not beside(self.guess, c.pose, 0.5)]
         poses += self._search.propose(frame, _LOCALISATIONS - len(poses), self.guess, poses + avoid)
@@ -81,7 +83,7 @@ class Recovery:
 
     def pass_over(self, beaten: Pose) -> None:
         """A found box has given way to a candidate, and must not win back at once."""
-        self._beaten = [beaten] * _PASSED_OVER
+        self._beaten, self._beaten_until = beaten, self._judge.time + _PASSED_OVER
 
     def _is_intruder(self, candidate: Verdict) -> bool:
         """It is doubtful, and more like the intruder than like the target as last trusted."""
@@ -92,4 +94,6 @@ class Recovery:
 
     def _judged(self, frame: Frame, detection: Detection, earlier: list[Verdict]) -> Verdict:
         before = next((c for c in earlier if beside(c.pose, detection.pose, 0.7)), None)
-        return self._judge.candidate(frame, detection, self._last, self.trusted.history, before)
+        verdict = self._judge.candidate(frame, detection, self._home, self.trusted.history, before)
+        self._home.verdict = self._home.verdict or verdict  # The first is at the guess.
+        return verdict

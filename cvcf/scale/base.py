@@ -22,6 +22,10 @@ class ScaleEstimator:
         """Whether that is enough to want a second opinion."""
         return self.doubt > _UNSURE
 
+    def rest(self, frame: Frame, pose: Pose) -> Pose:
+        """In place of all else, for an easy frame on which the translation filter did not run."""
+        return self.refine(frame, pose)
+
     def candidates(self) -> list[tuple[float, float]]:
         """Factors on the current size, each with its prior."""
         return [(1.0, 1.0)]

@@ -52,6 +52,14 @@ class PyramidSearch(ScaleEstimator):
         self._changes = self._usual
         self._frames, self._height = 0, 0.0  # Since the sizes were last tried, and then.
 
+    def rest(self, frame: Frame, pose: Pose) -> Pose:
+        self._wait()
+        return pose
+
+    def _wait(self) -> None:
+        self._frames += 1
+        self._changes = self._usual if self._frames + 1 >= self._settings.size_interval else [0.0]
+
     def candidates(self) -> list[tuple[float, float]]:
         deviation = self._settings.scale_prior * (self._frames + 1)
         return [(math.exp(c), math.exp(-0.5 * (c / deviation) ** 2)) for c in self._changes]
@@ -61,8 +69,7 @@ class PyramidSearch(ScaleEstimator):
             if height < _FALLEN * self._height:
                 self._changes = self._usual
                 return None
-            self._frames += 1
-            self._changes = self._usual if self._frames + 1 >= self._settings.size_interval else [0.0]
+            self._wait()
             return 1.0
         best = change = self._changes[peaks.index(max(peaks))]
         points, changes = sorted(zip(self._changes, peaks, strict=True)), sorted(self._changes)

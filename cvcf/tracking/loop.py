@@ -10,10 +10,10 @@ from cvcf.patches import Frame
 from cvcf.redetection.follower import Follower, height_of
 from cvcf.redetection.recovery import PROMISING, Recovery
 from cvcf.redetection.search import survey
+from cvcf.tracking.glimpse import Glimpse
 from cvcf.tracking.motion import Motion, confined
 from cvcf.tracking.settings import Settings
 from cvcf.tracking.states import Lost, State, Tentative, Tracking
-from cvcf.tracking.stillness import Stillness
 
 _LET_GO = 0.15  # Of the loss threshold: the score under which a box is no longer even followed.
 _WORTH_FOLLOWING = 0.3  # Likewise, the score from which a candidate is followed.
@@ -21,9 +21,10 @@ _LEAD = 0.1  # By so much a candidate must beat the followed box.
 _SAFE = 0.9  # The score under which a copy of the follower is set aside. It lags an occlusion by frames.
 _CERTAIN, _STEADY = 0.95, 0.15  # Such a score stands while the response stays within this of its own.
 # In frames.
-_STANDS = 3
+_STANDS, _SETTLED = 3, 3
 _BLINK = 4  # A look-alike wins whenever the target blinks, so a doubt must outlast this.
 _PROBATION = 20
+_SEARCH_EVERY = 3  # While the box on probation scores well.
 _REMEMBER_EVERY, _YOUNG = 12, 72  # An older memory is full, and is renewed half as often.
 
 
@@ -39,7 +40,7 @@ class Loop:
         memory = ExemplarMemory(exemplar, survey(self.follower, frame, 0.0, neighbours=6))
         self.judge = Judge(memory, pose, self.follower.localiser.first_embedding)
         self.is_blank = is_blank(frame, pose)  # Then there is nothing to follow or to search for.
-        self._motion, self._stillness = Motion(), Stillness(frame, pose, pose)
+        self._motion, self._glimpse = Motion(), Glimpse(frame, pose)
         self._state: State = Tracking()
         self._first, self._frame_size = pose, frame.size
         self._frames = self._judged_at = self._remembered_at = self._forked_at = 0
@@ -56,9 +57,9 @@ class Loop:
     def step(self, frame: Frame) -> Steps[None]:
         if frame.size != self._frame_size and not self.is_blank:
             yield from self._follow_resize(frame)
-        elif self.is_blank or (self._stillness.is_at_rest and self._has_learned(frame)):
+        elif self.is_blank or (self._motion.is_at_rest(self.pose) and self._has_learned(frame)):
             return
-        self._frames += 1
+        self._frames = self.judge.time = self._frames + 1
         before, was_followed = self.follower.pose, not isinstance(self._state, Lost)
         if was_followed:
             yield from self._follow(frame)
@@ -94,16 +95,22 @@ class Loop:
         self._accept(frame, verdict.detection, verdict)
 
     def _has_learned(self, frame: Frame) -> bool:
-        return isinstance(self._state, Tracking) and self._stillness.is_repeat(frame)
+        return isinstance(self._state, Tracking) and self._glimpse.is_repeat(frame)
 
     def _follow(self, frame: Frame) -> Steps[None]:
-        follower = self.follower
+        follower, is_easy = self.follower, self._is_easy()
+        if is_easy and follower.may_rest(self._frames):
+            if pose := self._glimpse.aligned(frame, self._motion.continued(follower.pose)):
+                self.pose = follower.pose = self._confined(follower.rest(frame, pose))
+                return
         expected = self._confined(self._motion.predict(follower.pose))
         detection = yield from follower.localiser.localise(frame, expected, follower.scale)
-        asked = yield from follower.consult(frame, detection, self._frames if self._pending else 0)
+        is_sure = self.score >= _CERTAIN and not follower.scale.unsure
+        beat = self._frames * (1 if is_sure else 2)  # Assistants are then due twice as often.
+        asked = yield from follower.consult(frame, detection, beat if self._pending else 0)
         height = height_of(detection)
         verdict = None
-        if asked or not self._stands(height):
+        if asked or not (is_easy and abs(height - self._height) < _STEADY * height):
             self._height, self._judged_at = height, self._frames
             verdict = yield from self._verdict(frame, detection, expected)
             if (yield from self._gives_way(frame, verdict)):
@@ -117,23 +124,16 @@ class Loop:
         ):
             self._guess(state.recovery)
 
-    def _stands(self, height: float) -> bool:
-        """Whether the last score can stand for this frame too. Most frames are that easy."""
-        is_fresh = self._frames <= self._judged_at + _STANDS and self.follower.history.frames > _STANDS
-        return (
-            is_fresh
-            and self.score >= _CERTAIN
-            and not self._trusted
-            and abs(height - self._height) < _STEADY * height
-        )
+    def _is_easy(self) -> bool:
+        """Whether the last score may stand for this frame too, if the target looks the same."""
+        is_fresh = self._frames <= self._judged_at + _STANDS and self.follower.history.frames > _SETTLED
+        return is_fresh and self.score >= _CERTAIN and not self._trusted
 
     def _verdict(self, frame: Frame, detection: Detection, expected: Pose) -> Steps[Verdict]:
         follower = self.follower
         verdict = self.judge.held(frame, detection, expected, follower.history)
         if verdict.score < TRUSTED and (yield from follower.consult(frame, detection)):
             verdict = self.judge.held(frame, detection, expected, follower.history)
-        if verdict.is_background:
-            verdict.score /= 2  # The model leans on the follower, which has learned the occluder by now.
         if verdict.is_relit and self.found:
             self._trusted = self._pending = None  # They know only the old light.
             follower.localiser.relearn_colours(detection)
@@ -164,15 +164,16 @@ class Loop:
         own = min(verdict.score, state.taken_at)
         # Continuity speaks for the box that was followed all along, but not for a former candidate.
         bar = max(self._bar, own + (min(_LEAD, (1 - own) / 2) if state.taken_at < 1 else _LEAD))
-        if self._frames < state.searched_from or bar >= 1:
+        is_resting = verdict.score >= max(TRUSTED, self._threshold) and self._frames % _SEARCH_EVERY
+        if self._frames < state.searched_from or bar >= 1 or is_resting:
             return False
         opinion = verdict.detection.opinion
         rival = opinion.anywhere if opinion and not beside(verdict.pose, opinion.anywhere.pose, 0.5) else None
-        held = verdict.pose if is_found else None
+        held = verdict if is_found else None
         if other := (yield from state.recovery.best_candidate(frame, bar, held, rival)):
             is_same = beside(verdict.pose, other.pose, 0.5)
             if held:
-                state.recovery.pass_over(held)
+                state.recovery.pass_over(held.pose)
             self._take(frame, state.recovery, other, state.taken_at if is_same else other.score)
             return True
         return False
@@ -193,12 +194,13 @@ class Loop:
 
     def _accept(self, frame: Frame, detection: Detection, verdict: Verdict | None) -> None:
         pose = self._confined(self.follower.learn(frame, detection, verdict))
-        self._stillness = Stillness(frame, self.pose, pose)
+        self._glimpse = Glimpse(frame, pose)
         self.pose = self.follower.pose = pose
         if not verdict:
             return
         self.score, self._pending = verdict.score, self._pending or verdict
         if verdict.score >= TRUSTED and isinstance(self._state, Tracking):
+            self.judge.trust(verdict)
             if verdict.score >= _SAFE or self._frames > self._forked_at + _PROBATION:
                 self._trusted = None
             if self._frames >= self._remembered_at + _REMEMBER_EVERY * (1 if self._frames < _YOUNG else 2):

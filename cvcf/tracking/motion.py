@@ -7,6 +7,7 @@ from cvcf.boxes import Pose
 MIN_SIDE = 4.0  # Pixels.
 _MAX_SIDE = 1.2  # Frame sides.
 _RATE = 0.2
+_AT_REST = 0.01  # Box sides a frame.
 # A frame: in box sides, the logarithms of the sides, and radians. Up to these the filters do better unaided.
 _SLOW_SHIFT, _SLOW_ZOOM, _SLOW_TURN = 0.25, 0.03, 0.03
 _DAMPING = 0.85  # Of the last step. An unsure estimator accepts what is predicted, which must die down.
@@ -51,6 +52,13 @@ class Motion:
         if (pace := abs(self._turn.step) / _SLOW_TURN) > 1:
             angle += self._turn.next(pace, _DAMPING).real
         return Pose(x, y, width, height, angle)
+
+    def continued(self, pose: Pose) -> Pose:
+        """Shifted by the last step once more."""
+        return Pose(pose.x + self._shift.step.real, pose.y + self._shift.step.imag, *pose[2:])
+
+    def is_at_rest(self, pose: Pose) -> bool:
+        return abs(self._shift.step) ** 2 < _AT_REST**2 * pose.width * pose.height
 
     def observe(self, before: Pose, now: Pose) -> None:
         self._shift.observe(complex(now.x - before.x, now.y - before.y))

@@ -36,13 +36,13 @@ _FAST = Settings(
 
 _DEEP = BranchSettings(
     features=(Conv(layer=4, components=64, precision="auto"),),
-    filter=Srdcf(learning_rate=0.008, penalty_floor=1.0, penalty_edge=14.0, iterations=3),
+    filter=Srdcf(learning_rate=0.02, penalty_floor=1.0, penalty_edge=14.0, iterations=3),
     patch_size=192,
     label_sigma=0.17,
     augment=True,
 )
 
-_ASSISTANT = Assistant(branch=_DEEP, assistant_weight=2.5, assistant_interval=4)
+_ASSISTANT = Assistant(branch=_DEEP, assistant_weight=2.5, assistant_interval=8)
 
 _FIRST_LAYER = Conv(layer=1, cell=6, contrast_floor=0.05, precision="auto")
 

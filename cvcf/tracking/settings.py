@@ -14,7 +14,9 @@ class Assistant(Checked):
 
     branch: BranchSettings = field(doc="Its features and filter.")
     assistant_weight: float = number(1.0, 0, 100, "The weight of its response.")
-    assistant_interval: int = number(1, 1, 1000, "It runs every so many frames, and on doubtful ones.")
+    assistant_interval: int = number(
+        1, 1, 1000, "Frames between its runs while score and size are sure; else half as many."
+    )
     size_gain: float = number(0.0, 0, 1, "How far it moves the size while the scale estimator is unsure.")
 
 
@@ -33,7 +35,7 @@ class Settings(Checked):
     outline_gain: float = number(0.0, 0, 1, "How far the colours' outline moves an unsure size.")
     colour_rate: float = number(0.04, 0, 1, "The colour histogram's learning rate.")
     learn_easy_frames: bool = field(
-        default=True, doc="Also train on frames so like the last that its score stands for them."
+        default=True, doc="Run and train the filters on easy frames too, where an alignment would do."
     )
     loss_threshold: float = number(
         0.5, 0, 1, "The score under which the target is lost; 0 never reports a loss."

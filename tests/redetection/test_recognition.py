@@ -58,6 +58,7 @@ def test_an_exemplars_pictures_are_block_means():
     [exemplar], means = exemplars.describe(view[None]), view.reshape(16, 3, 16, 3, 3).mean(axis=(1, 3))
     ring = np.pad(np.zeros((8, 8), bool), 4, constant_values=True)
     expected = np.append(means[4:12, 4:12].transpose(2, 0, 1), means.mean(axis=2)[ring])
+    expected = np.append(expected, view.reshape(24, 2, 24, 2, 3).mean(axis=(1, 3, 4)))
     np.testing.assert_allclose(exemplar[exemplars.THUMBNAIL :], expected, atol=1e-3)
 
 

@@ -55,6 +55,11 @@ class Blend:
         return self._waited >= self._wait
 
     @property
+    def is_busy(self) -> bool:
+        """Whether the network is to run on every frame."""
+        return self._wait == 1
+
+    @property
     def outline(self) -> Framing:
         """The blended box, on the filters' pose."""
         x, y, width, height = offset(Pose(0.5, 0.5, 1, 1), self._correction).to_box()
