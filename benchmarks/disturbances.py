@@ -138,9 +138,8 @@ def _dissolve(frames: list[Image], truth: Boxes, other: list[Image]) -> Clip:
         changed[i] = cv2.addWeighted(
             frames[i], 1 - share, _cut(frames[i], truth[i], other[i % len(other)]), share, 0
         )
-    return Clip(
-        changed, truth, range(end, len(frames)), range((3 * BEFORE + end) // 4, end - (end - BEFORE) // 5)
-    )
+    faded = end - (end - BEFORE) // 5
+    return Clip(changed, truth, range(faded, len(frames)), range((3 * BEFORE + end) // 4, faded))
 
 
 def away(frames: list[Image], truth: Boxes, other: list[Image]) -> Clip:

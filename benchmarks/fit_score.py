@@ -41,11 +41,7 @@ _DISTURBED = 1.5
 _CAUTION = 1.2  # Divides the odds. Development sets are easier than users' video.
 _EXAMPLES = 200_000  # Drawn for a fit.
 _EPOCHS = 16
-_MEMBERS, _UNITS, _DECAY = 4, 16, 0.3  # A few small perceptrons, whose log-odds are averaged.
-# The loop's rules read these cues, but in the model they did worse on videos that were held out.
-_UNUSED = ("outside_last", "ring_last", "shape_memory", "palette_memory", "palette_distractor")
-_UNUSED += ("time_lost_smoothed", "home_ring_smoothed", "home_palette_smoothed", "parallax_usual_smoothed")
-_USED = [name for name in INPUTS if not name.startswith(_UNUSED)]
+_MEMBERS, _UNITS, _DECAY = 4, 16, 0.5  # A few small perceptrons, whose log-odds are averaged.
 # The first round needs some model: one unit that never switches off, on a guess of what matters.
 _GUESS = {"response": 4, "palette_recent": 8, "thumbnail_last": 3, "shape_verifier": 2, "palette_verifier": 3}
 _GUESS |= {"searching": -4, "nearness": 1, "bias": 15}
@@ -69,7 +65,6 @@ def weighted(runs: list[Examples]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 def fit(runs: list[Examples], path: Path) -> None:
     inputs, labels, weights = weighted(runs)
-    inputs = inputs[:, [INPUTS.index(name) for name in _USED]]
     mean, deviation = inputs.mean(axis=0), inputs.std(axis=0) + 1e-3
     hidden, output, bias = [], [], -np.log(_CAUTION)
     for seed in range(_MEMBERS):
@@ -94,7 +89,7 @@ def write(hidden: np.ndarray, output: list[float], path: Path) -> None:
     def row(values: np.ndarray | list[float]) -> str:
         return json.dumps([round(float(value), 4) + 0.0 for value in values])
 
-    lines = ",\n".join(f'  "{name}": {row(own)}' for name, own in zip((*_USED, "bias"), hidden, strict=True))
+    lines = ",\n".join(f'  "{name}": {row(own)}' for name, own in zip((*INPUTS, "bias"), hidden, strict=True))
     path.write_text(f'{{"hidden": {{\n{lines}\n}},\n"output": {row(output)}}}\n')
 
 
@@ -112,7 +107,7 @@ def main() -> None:
     (work / "folds.json").write_text(json.dumps(dict(zip(map(scene_of, sequences), folds, strict=True))))
     models = [work / f"guess-{fold}.json" for fold in range(FOLDS)]
     for model in models:
-        write(np.array([[_GUESS.get(name, 0)] for name in (*_USED, "bias")]), [1, -20], model)
+        write(np.array([[_GUESS.get(name, 0)] for name in (*INPUTS, "bias")]), [1, -20], model)
     with local_processes(usable_cores()) as pool:
         for number, plans in enumerate(ROUNDS[: arguments.rounds]):
             if not (stored := work / f"round-{number}.pickle").exists():

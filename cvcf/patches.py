@@ -37,6 +37,7 @@ class Frame:
 
     def __init__(self, image: Any, levels: Levels | None = None) -> None:
         self.levels: Levels | None = None
+        self.gain = 1.0  # On the patches' levels.
         if isinstance(image, Planes):
             shape, self._resample = image.planes[0].shape, partial(resample_yuv, *image)
         else:
@@ -55,7 +56,11 @@ class Frame:
 
     def patches(self, poses: Sequence[Pose], side: int, zoom: float) -> Pixels:
         """``patch`` of each pose."""
-        return self._resample(pose_rows(poses), zoom, side)
+        patches = self._resample(pose_rows(poses), zoom, side)
+        if self.gain != 1 and patches.size:
+            rows = patches.reshape(-1, 3 * side)
+            cv2.convertScaleAbs(rows, rows, self.gain)
+        return patches
 
 
 def _checked(image: Any) -> Any:

@@ -91,7 +91,7 @@ def _hash(key: Any) -> Any:
 
 @inlined
 def _colours(view: Pixels, grays: Floats, out: Floats) -> None:
-    """The palette counts each pixel twice: at its own brightness, and relative to the box's. Fills ``grays``."""
+    """The palette counts each pixel at its own brightness, and relative to the box's. Fills ``grays``."""
     pixels, margin = view.reshape(-1), (_VIEW - _BOX) // 2
     keys = np.empty(_VIEW**2, uint32)
     for i in range(keys.size):

@@ -30,7 +30,7 @@ _MEASURED = (
     *("palette_verifier", "palette_memory", "palette_distractor", "palette_resident"),
     *("contrast", "first_inside", "texture", "change", "in_frame", "growth", "nearness"),
     *("parallax", "parallax_steady", "parallax_usual"),
-    *("time_lost", "home_ring", "home_palette"),
+    *("time_lost", "home_ring", "home_palette", "continuity"),
 )
 _DEEP = ("deep_response", "deep_first", "deep_first_contrast", "deep_memory")
 _REFINED = ("refiner_overlap", "refiner_rival", "refiner_confidence")

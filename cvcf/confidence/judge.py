@@ -39,9 +39,9 @@ _LOOK, _LATELY = (itemgetter(*(INPUTS.index(name + end) for name in _LOOKS)) for
 _RESIDENT, _MEMORY = (
     [NAMES.index(f"{p}_{kind}") for p in ("shape", "palette")] for kind in ("resident", "memory")
 )
-_OTHER_COLOURS, _SAME_PATTERN, _TIE, _BREAK = 0.75, 0.6, 0.1, 0.5
+_OTHER_COLOURS, _SAME_PATTERN, _TIE, _BREAK = 0.75, 0.6, 0.1, 0.55
 _FIRST_SHARE, _FIRST_SHARPNESS, _FIRST_DEEP = 0.6, 8.0, 0.5  # What filters answer, until it is known.
-_FIRST_LIKENESS, _TIME_HELD = 0.7, INPUTS.index("time_held")
+_FIRST_LIKENESS, _CONTINUITY = 0.7, NAMES.index("continuity")
 _AT_HOME, _LONG_AGO = itemgetter(NAMES.index("ring_last"), NAMES.index("palette_last")), 30
 _NONE = np.empty(0, np.float32)
 
@@ -64,20 +64,19 @@ class Verdict:
         return self.detection.pose
 
     @property
+    def has_same_pattern(self) -> bool:
+        """As in the last frame, by two signs of four."""
+        return bool(sorted([*self.inputs[_PATTERN], math.exp(self.inputs[_RESPONSE])])[-2] > _SAME_PATTERN)
+
+    @property
     def is_relit(self) -> bool:
         """Box and surround took other colours at once but kept their pattern: the light or camera changed."""
-        cues = self.inputs
-        is_recoloured = cues[_INSIDE] < _OTHER_COLOURS and cues[_OUTSIDE] < _OTHER_COLOURS
-        return bool(
-            is_recoloured and sorted([*cues[_PATTERN], math.exp(cues[_RESPONSE])])[-2] > _SAME_PATTERN
-        )
+        return max(self.inputs[_INSIDE], self.inputs[_OUTSIDE]) < _OTHER_COLOURS and self.has_same_pattern
 
     @property
     def is_break(self) -> bool:
         """The box is far less like the last frame's than it has been lately: it shows something else."""
-        inputs = self.inputs.data
-        lately = sum(_LATELY(inputs)) if inputs[_TIME_HELD] else len(_LOOKS) * _FIRST_LIKENESS
-        return bool(sum(_LOOK(inputs)) < _BREAK * lately)
+        return bool(self.inputs[_CONTINUITY] < _BREAK)
 
     @property
     def is_resident(self) -> bool:
@@ -170,6 +169,8 @@ class Judge:
             drift = measure_parallax(cues, exemplar[0], earlier, frames, drift, usual)
         else:  # A first sighting shows no motion, which must not count against it.
             cues[STEADY - 1 : STEADY + 2] = max(usual, 0.0)
+        lately = sum(_LATELY(history.held.inputs.data)) / len(_LOOKS) if history.held else _FIRST_LIKENESS
+        cues[_CONTINUITY] = min(sum(_LOOK(cues.data)) / len(_LOOKS) / max(lately, 0.1), 1.0)
         if home:
             cues[TIME_LOST] = math.log1p(min(self.time - home.time, _LONG_AGO))
             cues[TIME_LOST + 1 : TIME_LOST + 3] = _AT_HOME(home.verdict.inputs if home.verdict else cues)

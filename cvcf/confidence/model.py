@@ -17,6 +17,7 @@ _SMOOTHING = 0.25
 # A break in the look is remembered while the references already follow what came after. It fades like this.
 _DIPS = dict.fromkeys(("height", "shape_last", "palette_last", "thumbnail_last", "shape_recent"), 0.08)
 _DIPS |= dict.fromkeys(("nearness", "shape_verifier", "palette_verifier", "response", "ring_recent"), 0.007)
+_DIPS |= {"continuity": 0.03}
 INPUTS = (
     *NAMES,
     *(f"{name}_smoothed" for name in NAMES),

@@ -32,7 +32,7 @@ def _median(values: Floats, first: int, count: int) -> float:
 
 @compiled("UniTuple(f8, 2)(f4[::1], f4[::1])")
 def parallax(now: Floats, earlier: Floats) -> tuple[float, float]:
-    """Between two exemplars' gray views, in box sides. The median block speaks for the box, and for the surround."""
+    """Between two exemplars' gray views, in box sides: the surround's median flow less the box's."""
     count, inner = len(_CORNERS), len(_INNER)
     flows = np.empty(2 * count, float32)
     for k in range(count):

@@ -10,6 +10,7 @@ from cvcf.patches import Frame
 from cvcf.redetection.follower import Follower, height_of
 from cvcf.redetection.recovery import PROMISING, Recovery
 from cvcf.redetection.search import survey
+from cvcf.tracking.exposure import Exposure
 from cvcf.tracking.glimpse import Glimpse
 from cvcf.tracking.motion import Motion, confined
 from cvcf.tracking.settings import Settings
@@ -34,12 +35,13 @@ class Loop:
     def __init__(self, settings: Settings, frame: Frame, pose: Pose) -> None:
         self._threshold = settings.loss_threshold
         self._bar = _WORTH_FOLLOWING * self._threshold
+        self.is_blank = is_blank(frame, pose)  # Then there is nothing to follow or to search for.
+        self._exposure = Exposure(frame)
         exemplar = exemplars_of(frame, [pose])[0]
         self.follower = Follower(settings, frame, pose, exemplar)
         self._trusted: Follower | None = None  # As it was before it learned anything doubtful.
         memory = ExemplarMemory(exemplar, survey(self.follower, frame, 0.0, neighbours=6))
         self.judge = Judge(memory, pose, self.follower.localiser.first_embedding)
-        self.is_blank = is_blank(frame, pose)  # Then there is nothing to follow or to search for.
         self._motion, self._glimpse = Motion(), Glimpse(frame, pose)
         self._state: State = Tracking()
         self._first, self._frame_size = pose, frame.size
@@ -55,6 +57,7 @@ class Loop:
         return self.score >= self._threshold
 
     def step(self, frame: Frame) -> Steps[None]:
+        frame.gain = self._exposure.gain
         if frame.size != self._frame_size and not self.is_blank:
             yield from self._follow_resize(frame)
         elif self.is_blank or (self._motion.is_at_rest(self.pose) and self._has_learned(frame)):
@@ -63,6 +66,8 @@ class Loop:
         before, was_followed = self.follower.pose, not isinstance(self._state, Lost)
         if was_followed:
             yield from self._follow(frame)
+        else:
+            self._exposure.adapt(frame)
         if isinstance(state := self._state, Lost):
             if best := (yield from state.recovery.best_candidate(frame, self._bar)):
                 self._take(frame, state.recovery, best, best.score)
@@ -75,6 +80,7 @@ class Loop:
 
     def place(self, frame: Frame, pose: Pose) -> Steps[None]:
         """Take it on trust that the target is about here, and learn how it looks now."""
+        self._exposure.adapt(frame)
         if self.score >= TRUSTED and beside(pose, self.pose, 0.5) and self._has_learned(frame):
             self.score = 1.0  # It agrees with this frame's update.
             return
@@ -99,10 +105,11 @@ class Loop:
 
     def _follow(self, frame: Frame) -> Steps[None]:
         follower, is_easy = self.follower, self._is_easy()
-        if is_easy and follower.may_rest(self._frames):
-            if pose := self._glimpse.aligned(frame, self._motion.continued(follower.pose)):
-                self.pose = follower.pose = self._confined(follower.rest(frame, pose))
-                return
+        may_rest = is_easy and follower.may_rest(self._frames)
+        if may_rest and (pose := self._glimpse.aligned(frame, self._motion.continued(follower.pose))):
+            self.pose = follower.pose = self._confined(follower.rest(frame, pose))
+            return
+        self._exposure.adapt(frame)
         expected = self._confined(self._motion.predict(follower.pose))
         detection = yield from follower.localiser.localise(frame, expected, follower.scale)
         is_sure = self.score >= _CERTAIN and not follower.scale.unsure
@@ -146,7 +153,7 @@ class Loop:
     def _gives_way(self, frame: Frame, verdict: Verdict) -> Steps[bool]:
         """Move on to the state that a verdict calls for, and say if its box is given up."""
         state, is_found = self._state, verdict.score >= self._threshold
-        if verdict.score < _LET_GO * self._threshold or (self._threshold and verdict.is_break):
+        if verdict.score < _LET_GO * self._threshold or (not is_found and verdict.is_break):
             self.follower = self._trusted = self._trusted or self.follower
             self._state = Lost(state.recovery if isinstance(state, Tentative) else self._recovery())
             if verdict.is_break and isinstance(state, Tracking):

@@ -5,6 +5,9 @@ import numpy as np
 import pytest
 
 import cvcf
+from cvcf.boxes import Pose
+from cvcf.patches import Frame
+from cvcf.tracking.exposure import Exposure
 from tests.scenes import background, drifting, follow, overlap, scene, texture
 
 FRAMES, BOXES = drifting(14)
@@ -78,3 +81,30 @@ def test_a_target_is_regained_after_a_long_absence():
     far = (240, 170, 44, 36)
     run = follow(cvcf.create(), [*FRAMES, *[background()] * 120, *[scene(far)] * 15], BOXES[0])
     assert not any(ok for ok, *_ in run[13:133]) and overlap(run[-1][1], far) > 0.7
+
+
+@pytest.mark.parametrize("factors", [[0.4], [1.3], [0.96**n for n in range(1, 25)], [0.3, 1.0]])
+def test_the_gain_undoes_a_change_of_brightness(factors):
+    exposure = Exposure(Frame(FRAMES[0]))
+    for factor in factors:
+        exposure.adapt(frame := Frame(cv2.convertScaleAbs(FRAMES[1], alpha=factor)))
+    assert frame.gain * factor == pytest.approx(1, abs=0.07)
+    pose = Pose.from_box(BOXES[1])
+    assert frame.patch(pose, 24).mean() == pytest.approx(Frame(FRAMES[1]).patch(pose, 24).mean(), rel=0.07)
+
+
+def test_the_gain_stays_through_a_pan_a_blackout_and_a_dark_passer_by():
+    wide = (texture(3, 1000, 240, grain=60) * np.linspace(1, 0.4, 1000)[:, None]).astype(np.uint8)
+    frames = [wide[:, x : x + 320] for x in range(0, 680, 8)]
+    covered = frames[-1].copy()
+    covered[:, :150] = 10
+    exposure = Exposure(Frame(frames[0]))
+    for frame in (*frames, covered, frames[-1], 0 * covered, frames[-1]):
+        exposure.adapt(Frame(frame))
+        assert exposure.gain == 1
+
+
+def test_a_target_that_is_hidden_while_the_light_falls_is_regained():
+    dim = [frame // 3 for frame in (*[background()] * 5, *[scene((200, 150, 44, 36))] * 10)]
+    run = follow(cvcf.create(), [*FRAMES, *[background()] * 5, *dim], BOXES[0])
+    assert not run[20][0] and overlap(run[-1][1], (200, 150, 44, 36)) > 0.7
