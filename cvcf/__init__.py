@@ -34,7 +34,7 @@ lazy from cvcf.multi.matching import Matching
 lazy from cvcf.multi.tracker import MultiTracker, Target
 lazy from cvcf.tracking.tracker import TRACKER_NAMES, Tracker, create
 
-__version__ = "0.4.0"
+__version__ = "0.5.0"
 __all__ = [
     "TRACKER_NAMES",
     "Detections",

@@ -143,7 +143,7 @@ def address(image: Pixels, places: Places, offsets: Offsets) -> bool:
         room = int32(room | int32(last - places[j]))
     for j in range(PAIRS):
         offsets[j] = int32(places[j])
-    return room >= 0
+    return bool(room >= 0)
 
 
 @inlined

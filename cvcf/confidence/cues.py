@@ -38,8 +38,7 @@ NAMES = (*_MEASURED, *_DEEP, *_REFINED)
 # A network's cues are 0 where it did not run. The last of each group is positive where it did.
 DEEP = slice(len(_MEASURED), len(_MEASURED) + len(_DEEP))
 REFINED = slice(DEEP.stop, len(NAMES))
-STEADY = NAMES.index("parallax_steady")
-TIME_LOST = NAMES.index("time_lost")
+STEADY, TIME_LOST, CONTINUITY = map(NAMES.index, ("parallax_steady", "time_lost", "continuity"))
 _COUNT = len(NAMES)
 _PEAK_REACH = 0.5  # In box sides.
 _LEAST_PARALLAX, _STEADY_RATE = 0.002, 0.25  # The first in box sides a frame.

@@ -14,6 +14,7 @@ from cvcf.appearance.localiser import Detection
 from cvcf.appearance.memory import ExemplarMemory
 from cvcf.boxes import Pose, beside, overlap, pose_rows
 from cvcf.confidence.cues import (
+    CONTINUITY,
     DEEP,
     LAST,
     NAMES,
@@ -21,69 +22,22 @@ from cvcf.confidence.cues import (
     REFINED,
     STEADY,
     TIME_LOST,
-    Drift,
     follow_references,
     measure,
     measure_parallax,
 )
 from cvcf.confidence.model import INPUTS, load_model, predict
+from cvcf.confidence.verdict import Verdict
 from cvcf.patches import Frame
 
 TRUSTED = 0.75  # The score from which a frame may enter the long-term memory.
 _RECENT_RATE, _USUAL_RATE = 0.12, 0.03
-_INSIDE, _OUTSIDE = NAMES.index("inside_last"), NAMES.index("outside_last")
-_RESPONSE = NAMES.index("response")
-_PATTERN = [NAMES.index(f"{part}_last") for part in ("thumbnail", "ring", "shape")]
 _LOOKS = ("shape_last", "palette_last", "thumbnail_last")
 _LOOK, _LATELY = (itemgetter(*(INPUTS.index(name + end) for name in _LOOKS)) for end in ("", "_smoothed"))
-_RESIDENT, _MEMORY = (
-    [NAMES.index(f"{p}_{kind}") for p in ("shape", "palette")] for kind in ("resident", "memory")
-)
-_OTHER_COLOURS, _SAME_PATTERN, _TIE, _BREAK = 0.75, 0.6, 0.1, 0.55
 _FIRST_SHARE, _FIRST_SHARPNESS, _FIRST_DEEP = 0.6, 8.0, 0.5  # What filters answer, until it is known.
-_FIRST_LIKENESS, _CONTINUITY = 0.7, NAMES.index("continuity")
+_FIRST_LIKENESS = 0.7
 _AT_HOME, _LONG_AGO = itemgetter(NAMES.index("ring_last"), NAMES.index("palette_last")), 30
 _NONE = np.empty(0, np.float32)
-
-
-@dataclass(slots=True)
-class Verdict:
-    """A detection's score, and what it came from."""
-
-    detection: Detection
-    exemplar: Floats
-    inputs: Floats
-    """The model's, which start with the cues."""
-    score: float
-    time: int
-    """Its frame's number."""
-    drift: Drift
-
-    @property
-    def pose(self) -> Pose:
-        return self.detection.pose
-
-    @property
-    def has_same_pattern(self) -> bool:
-        """As in the last frame, by two signs of four."""
-        return bool(sorted([*self.inputs[_PATTERN], math.exp(self.inputs[_RESPONSE])])[-2] > _SAME_PATTERN)
-
-    @property
-    def is_relit(self) -> bool:
-        """Box and surround took other colours at once but kept their pattern: the light or camera changed."""
-        return max(self.inputs[_INSIDE], self.inputs[_OUTSIDE]) < _OTHER_COLOURS and self.has_same_pattern
-
-    @property
-    def is_break(self) -> bool:
-        """The box is far less like the last frame's than it has been lately: it shows something else."""
-        return bool(self.inputs[_CONTINUITY] < _BREAK)
-
-    @property
-    def is_resident(self) -> bool:
-        """It is as like a distractor that stood in this very spot as it is like the target."""
-        resident, own = self.inputs[_RESIDENT], self.inputs[_MEMORY]
-        # A distractor is cut a little off its centre, which upsets its palette more than its shape.
-        return bool((resident > own - _TIE).all() or resident[0] > max(own[0] - 2 * _TIE, _SAME_PATTERN))
 
 
 @dataclass(slots=True)
@@ -170,7 +124,7 @@ class Judge:
         else:  # A first sighting shows no motion, which must not count against it.
             cues[STEADY - 1 : STEADY + 2] = max(usual, 0.0)
         lately = sum(_LATELY(history.held.inputs.data)) / len(_LOOKS) if history.held else _FIRST_LIKENESS
-        cues[_CONTINUITY] = min(sum(_LOOK(cues.data)) / len(_LOOKS) / max(lately, 0.1), 1.0)
+        cues[CONTINUITY] = min(sum(_LOOK(cues.data)) / len(_LOOKS) / max(lately, 0.1), 1.0)
         if home:
             cues[TIME_LOST] = math.log1p(min(self.time - home.time, _LONG_AGO))
             cues[TIME_LOST + 1 : TIME_LOST + 3] = _AT_HOME(home.verdict.inputs if home.verdict else cues)

@@ -7,7 +7,8 @@ from cvcf._numeric.arrays import Floats
 from cvcf.appearance.localiser import Detection, Localiser
 from cvcf.boxes import Pose
 from cvcf.confidence.cues import NAMES
-from cvcf.confidence.judge import History, Verdict
+from cvcf.confidence.judge import History
+from cvcf.confidence.verdict import Verdict
 from cvcf.features.steps import Steps, run
 from cvcf.filters.fourier import value_at
 from cvcf.patches import Frame

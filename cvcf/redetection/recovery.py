@@ -5,7 +5,8 @@ from cvcf.appearance.exemplars import OUTSIDE
 from cvcf.appearance.localiser import Detection
 from cvcf.boxes import Pose, beside
 from cvcf.confidence.cues import LAST
-from cvcf.confidence.judge import TRUSTED, Home, Judge, Verdict
+from cvcf.confidence.judge import TRUSTED, Home, Judge
+from cvcf.confidence.verdict import Verdict
 from cvcf.features.steps import Steps
 from cvcf.patches import Frame
 from cvcf.redetection.follower import Follower

@@ -65,7 +65,7 @@ def _compare(now: Pixels, before: Pixels) -> tuple[float, bool]:
     """The logarithm of the factor between them, or 0 unless it is clear; and whether the view has moved."""
     kept_now = kept_before = rises = falls = ties = 0
     for i in range(now.size):
-        x, y = np.int32(now[i]), np.int32(before[i])
+        x, y = int(now[i]), int(before[i])
         is_kept = max(x, y) < _CLIPPED
         kept_now, kept_before = kept_now + x * is_kept, kept_before + y * is_kept
         rises, falls, ties = rises + (x > y), falls + (x < y), ties + (x == y and _BLACK < x < _CLIPPED)

@@ -4,7 +4,8 @@ from cvcf.appearance.exemplars import exemplars_of, is_blank
 from cvcf.appearance.localiser import Detection
 from cvcf.appearance.memory import ExemplarMemory
 from cvcf.boxes import Pose, beside
-from cvcf.confidence.judge import TRUSTED, Judge, Verdict
+from cvcf.confidence.judge import TRUSTED, Judge
+from cvcf.confidence.verdict import Verdict
 from cvcf.features.steps import Steps
 from cvcf.patches import Frame
 from cvcf.redetection.follower import Follower, height_of
@@ -22,7 +23,7 @@ _LEAD = 0.1  # By so much a candidate must beat the followed box.
 _SAFE = 0.9  # The score under which a copy of the follower is set aside. It lags an occlusion by frames.
 _CERTAIN, _STEADY = 0.95, 0.15  # Such a score stands while the response stays within this of its own.
 # In frames.
-_STANDS, _SETTLED = 3, 3
+_STANDS = 3
 _BLINK = 4  # A look-alike wins whenever the target blinks, so a doubt must outlast this.
 _PROBATION = 20
 _SEARCH_EVERY = 3  # While the box on probation scores well.
@@ -113,7 +114,7 @@ class Loop:
         expected = self._confined(self._motion.predict(follower.pose))
         detection = yield from follower.localiser.localise(frame, expected, follower.scale)
         is_sure = self.score >= _CERTAIN and not follower.scale.unsure
-        beat = self._frames * (1 if is_sure else 2)  # Assistants are then due twice as often.
+        beat = self._frames * (1 if is_sure else 2)  # Assistants are then due up to twice as often.
         asked = yield from follower.consult(frame, detection, beat if self._pending else 0)
         height = height_of(detection)
         verdict = None
@@ -133,7 +134,7 @@ class Loop:
 
     def _is_easy(self) -> bool:
         """Whether the last score may stand for this frame too, if the target looks the same."""
-        is_fresh = self._frames <= self._judged_at + _STANDS and self.follower.history.frames > _SETTLED
+        is_fresh = self._frames <= self._judged_at + _STANDS and self.follower.history.frames > _STANDS
         return is_fresh and self.score >= _CERTAIN and not self._trusted
 
     def _verdict(self, frame: Frame, detection: Detection, expected: Pose) -> Steps[Verdict]:

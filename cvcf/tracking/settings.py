@@ -15,7 +15,7 @@ class Assistant(Checked):
     branch: BranchSettings = field(doc="Its features and filter.")
     assistant_weight: float = number(1.0, 0, 100, "The weight of its response.")
     assistant_interval: int = number(
-        1, 1, 1000, "Frames between its runs while score and size are sure; else half as many."
+        1, 1, 1000, "Frames between its runs while score and size are sure; fewer otherwise."
     )
     size_gain: float = number(0.0, 0, 1, "How far it moves the size while the scale estimator is unsure.")
 
