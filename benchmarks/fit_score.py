@@ -32,11 +32,12 @@ ROUNDS = (
     [*_USUAL, *_SLOPPY, *_DEEP, Plan("kcf", 1, 200, 2), Plan("fusion", 2, 90, 2)],
     [*_USUAL, *_SLOPPY, *_DEEP, Plan("kcf", 3, 120, 2), Plan("precise", 1, 80, 1)],
     [Plan(name, 1, 90, 0, rare=True) for name in ("fast", "kcf", "fast", "kcf", "fast")],
+    [plan._replace(forks=0) for plan in (*_USUAL * 2, *_SLOPPY, Plan("kcf", 2, 150, 0), _DEEP[2])],
 )
 ON_TARGET, CENTRED = 0.1, 0.3  # Overlaps.
 _RUN_WEIGHT = 60  # In frames: a long video counts for no more than this.
 # By kind of run. The rare scenes have one round only, and make up for it.
-_WEIGHTS = {"real": 1, "scenery": 0.5, "flight": 0.75, "passage": 1.2, "experiment": 2, "covering": 4}
+_WEIGHTS = {"real": 1.4, "scenery": 0.5, "flight": 0.75, "passage": 1.2, "experiment": 2, "covering": 4}
 _DISTURBED = 1.5
 _CAUTION = 1.2  # Divides the odds. Development sets are easier than users' video.
 _EXAMPLES = 200_000  # Drawn for a fit.

@@ -29,7 +29,7 @@ _MEASURED = (
     *("shape_verifier", "shape_memory", "shape_distractor", "shape_resident"),
     *("palette_verifier", "palette_memory", "palette_distractor", "palette_resident"),
     *("contrast", "first_inside", "texture", "change", "in_frame", "growth", "nearness"),
-    *("parallax", "parallax_steady", "parallax_usual"),
+    *("parallax", "parallax_steady"),
     *("time_lost", "home_ring", "home_palette", "continuity"),
 )
 _DEEP = ("deep_response", "deep_first", "deep_first_contrast", "deep_memory")
@@ -117,17 +117,14 @@ def measure(
     return cues
 
 
-@compiled("UniTuple(f8, 3)(f8[::1], f4[::1], f4[::1], i8, UniTuple(f8, 3), f8)", brief=True)
-def measure_parallax(
-    cues: Cues, exemplar: Floats, earlier: Floats, frames: int, drift: Drift, usual: float
-) -> Drift:
-    """Fill in its cues, from an exemplar so many frames ago. ``usual`` is negative until it is known."""
+@compiled("UniTuple(f8, 3)(f8[::1], f4[::1], f4[::1], i8, UniTuple(f8, 3))", brief=True)
+def measure_parallax(cues: Cues, exemplar: Floats, earlier: Floats, frames: int, drift: Drift) -> Drift:
+    """Fill in its cues, from an exemplar so many frames ago."""
     x, y = parallax(exemplar[GRAY:], earlier[GRAY:])
     x, y, rate = x / frames, y / frames, max(1 / (drift[2] + 1), _STEADY_RATE)
     mean_x, mean_y = drift[0] + rate * (x - drift[0]), drift[1] + rate * (y - drift[1])
     cues[STEADY - 1] = np.log1p(np.hypot(x, y) / _LEAST_PARALLAX)
     cues[STEADY] = np.log1p(np.hypot(mean_x, mean_y) / _LEAST_PARALLAX)
-    cues[STEADY + 1] = cues[STEADY] if usual < 0 else usual
     return mean_x, mean_y, drift[2] + 1
 
 

@@ -31,7 +31,7 @@ from cvcf.confidence.verdict import Verdict
 from cvcf.patches import Frame
 
 TRUSTED = 0.75  # The score from which a frame may enter the long-term memory.
-_RECENT_RATE, _USUAL_RATE = 0.12, 0.03
+_RECENT_RATE, _USUAL_RATE, _TRUSTED_RATE = 0.12, 0.03, 0.05
 _LOOKS = ("shape_last", "palette_last", "thumbnail_last")
 _LOOK, _LATELY = (itemgetter(*(INPUTS.index(name + end) for name in _LOOKS)) for end in ("", "_smoothed"))
 _FIRST_SHARE, _FIRST_SHARPNESS, _FIRST_DEEP = 0.6, 8.0, 0.5  # What filters answer, until it is known.
@@ -81,7 +81,7 @@ class Judge:
         self.model = load_model()
         self.observer: Callable[[Pose, Floats], None] | None = None  # The fit is shown each verdict's inputs.
         self.memory, self.time = memory, 0
-        self._usual_parallax, self._trusted_count = -1.0, 0
+        self._usual, self._trusted_count = _NONE, 0
         self._first, self._first_embedding = pose, embedding
         self._embeddings = deque([] if embedding is None else [embedding[1]], maxlen=12)
 
@@ -96,10 +96,10 @@ class Judge:
         return self._verdict(frame, detection, home.pose, history, before, home)
 
     def trust(self, verdict: Verdict) -> None:
-        """Learn how much the target moves against its surround."""
+        """Learn what is usual for this target: how rigid it is, and how much it moves."""
         self._trusted_count += 1
-        change = float(verdict.inputs[STEADY]) - self._usual_parallax
-        self._usual_parallax += max(1 / self._trusted_count, _USUAL_RATE) * change
+        cues, rate = verdict.inputs[:TIME_LOST], max(1 / self._trusted_count, _TRUSTED_RATE)
+        self._usual = self._usual + rate * (cues - self._usual) if self._usual.size else cues
 
     def remember(self, verdict: Verdict, distractors: list[tuple[Pose, Floats]]) -> None:
         self.memory.add([verdict.exemplar], distractors)
@@ -116,13 +116,13 @@ class Judge:
             detection.colours, detection.fused, detection.offset,
             pose_rows((detection.pose, expected, self._first, detection.region)), frame.size,
         )  # fmt: skip
-        drift, usual = before.drift if before else (0.0, 0.0, 0.0), self._usual_parallax
+        drift = before.drift if before else (0.0, 0.0, 0.0)
         if before or not searching:
             earlier = before.exemplar if before else history.references[LAST]
             frames = max(self.time - before.time, 1) if before else 1
-            drift = measure_parallax(cues, exemplar[0], earlier, frames, drift, usual)
-        else:  # A first sighting shows no motion, which must not count against it.
-            cues[STEADY - 1 : STEADY + 2] = max(usual, 0.0)
+            drift = measure_parallax(cues, exemplar[0], earlier, frames, drift)
+        elif self._usual.size:  # A first sighting shows no motion, which must not count against it.
+            cues[STEADY - 1 : STEADY + 1] = self._usual[STEADY - 1 :]
         lately = sum(_LATELY(history.held.inputs.data)) / len(_LOOKS) if history.held else _FIRST_LIKENESS
         cues[CONTINUITY] = min(sum(_LOOK(cues.data)) / len(_LOOKS) / max(lately, 0.1), 1.0)
         if home:
@@ -140,7 +140,7 @@ class Judge:
             rival = 0.0 if beside(detection.pose, anywhere.pose, 0.5) else anywhere.confidence
             cues[REFINED] = overlap(near.pose.to_box(), detection.pose.to_box()), rival, near.confidence
         score, inputs = predict(
-            self.model, cues, before.inputs if before else _NONE, searching, history.frames
+            self.model, cues, before.inputs if before else _NONE, self._usual, searching, history.frames
         )
         if self.observer:
             self.observer(detection.pose, inputs)

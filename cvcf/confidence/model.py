@@ -10,7 +10,7 @@ import numpy as np
 from cvcf._numeric.arrays import Floats
 from cvcf._numeric.compiled import compiled
 from cvcf._numeric.products import dot
-from cvcf.confidence.cues import DEEP, NAMES, REFINED, Cues
+from cvcf.confidence.cues import DEEP, NAMES, REFINED, TIME_LOST, Cues
 
 MODEL_FILE = Path(__file__).with_name("model.json")
 _SMOOTHING = 0.25
@@ -22,6 +22,7 @@ INPUTS = (
     *NAMES,
     *(f"{name}_smoothed" for name in NAMES),
     *(f"{name}_lowest" for name in _DIPS),
+    *(f"{name}_usual" for name in NAMES[:TIME_LOST]),
     *("searching", "times_seen", "time_held", "has_deep", "has_refiner"),
 )
 _DIPPING, _FADING = tuple(map(NAMES.index, _DIPS)), tuple(_DIPS.values())
@@ -45,11 +46,14 @@ def load_model(path: Path = MODEL_FILE) -> Model:
     return Model(hidden, np.array(stored["output"], np.float32))
 
 
-@compiled("Tuple((f8, f4[::1]))(Model, f8[::1], f4[::1], b1, i8)", brief=True)
-def predict(model: Model, cues: Cues, before: Floats, searching: bool, frames: int) -> tuple[float, Floats]:
+@compiled("Tuple((f8, f4[::1]))(Model, f8[::1], f4[::1], f4[::1], b1, i8)", brief=True)
+def predict(
+    model: Model, cues: Cues, before: Floats, usual: Floats, searching: bool, frames: int
+) -> tuple[float, Floats]:
     """The probability, and the ``INPUTS`` that it came from, followed by a 1.
 
-    ``before`` has those of the verdict that this one continues, or is empty. So many ``frames`` were held.
+    ``before`` has those of the verdict that this one continues, and ``usual`` the trusted frames' cues.
+    Either may be empty. So many ``frames`` were held.
     """
     inputs, count, goes_on = np.ones(model.hidden.shape[1], np.float32), cues.size, before.size > 0
     for i in range(count):
@@ -61,6 +65,9 @@ def predict(model: Model, cues: Cues, before: Floats, searching: bool, frames: i
     for k in range(len(_DIPPING)):
         now = cues[_DIPPING[k]]
         inputs[at] = min(now, before[at] + _FADING[k] * (now - before[at])) if goes_on else now
+        at += 1
+    for i in range(TIME_LOST):
+        inputs[at] = usual[i] if usual.size else cues[i]
         at += 1
     inputs[at], inputs[at + 2] = searching, np.log1p(min(frames, 30))
     inputs[at + 1] = np.log1p(min(np.exp(before[at + 1]), 10.0)) if searching and goes_on else 0.0

@@ -142,6 +142,8 @@ class Loop:
         verdict = self.judge.held(frame, detection, expected, follower.history)
         if verdict.score < TRUSTED and (yield from follower.consult(frame, detection)):
             verdict = self.judge.held(frame, detection, expected, follower.history)
+        if verdict.is_background:
+            verdict.score /= 2  # The model leans on the follower, which has learned the occluder by now.
         if verdict.is_relit and self.found:
             self._trusted = self._pending = None  # They know only the old light.
             follower.localiser.relearn_colours(detection)
