@@ -10,7 +10,7 @@ from cvcf.boxes import Pose
 from cvcf.patches import Frame
 
 _SIDE = 16  # Of the sample of the frame.
-_DARK, _LIFTED = 64, 160  # A first frame whose highlights are under the one level is lifted to the other.
+_DARK, _LIFTED = 64, 160  # A first frame is lifted if its highlights and all of its target are dark.
 _MOST_GAIN = 8.0
 _SAME_SCENE, _SAME_VIEW = 0.3, 0.9  # Correlations between two samples' levels, and their details.
 _LEAST_CHANGE, _LEAST_STEP = 0.06, 0.15  # In the logarithm. A pan across the shade can fake the first.
@@ -21,9 +21,9 @@ _BLACK, _CLIPPED = 16, 250  # Beyond these, a level may not show a change.
 class Exposure:
     """Sets each frame's ``gain``."""
 
-    def __init__(self, frame: Frame) -> None:
+    def __init__(self, frame: Frame, target: Pose) -> None:
         self._reference = _sample(frame)
-        highlights = _highlights(self._reference)
+        highlights = max(_highlights(self._reference), int(frame.patch(target, _SIDE).max()))
         self.gain = frame.gain = min(_LIFTED / highlights, _MOST_GAIN) if highlights < _DARK else 1.0
 
     def adapt(self, frame: Frame) -> None:

@@ -37,7 +37,7 @@ class Loop:
         self._threshold = settings.loss_threshold
         self._bar = _WORTH_FOLLOWING * self._threshold
         self.is_blank = is_blank(frame, pose)  # Then there is nothing to follow or to search for.
-        self._exposure = Exposure(frame)
+        self._exposure = Exposure(frame, pose)
         exemplar = exemplars_of(frame, [pose])[0]
         self.follower = Follower(settings, frame, pose, exemplar)
         self._trusted: Follower | None = None  # As it was before it learned anything doubtful.

@@ -85,7 +85,7 @@ def test_a_target_is_regained_after_a_long_absence():
 
 @pytest.mark.parametrize("factors", [[0.4], [1.3], [0.96**n for n in range(1, 25)], [0.3, 1.0]])
 def test_the_gain_undoes_a_change_of_brightness(factors):
-    exposure = Exposure(Frame(FRAMES[0]))
+    exposure = Exposure(Frame(FRAMES[0]), Pose.from_box(BOXES[0]))
     for factor in factors:
         exposure.adapt(frame := Frame(cv2.convertScaleAbs(FRAMES[1], alpha=factor)))
     assert frame.gain * factor == pytest.approx(1, abs=0.07)
@@ -98,10 +98,17 @@ def test_the_gain_stays_through_a_pan_a_blackout_and_a_dark_passer_by():
     frames = [wide[:, x : x + 320] for x in range(0, 680, 8)]
     covered = frames[-1].copy()
     covered[:, :150] = 10
-    exposure = Exposure(Frame(frames[0]))
+    exposure = Exposure(Frame(frames[0]), Pose.from_box(BOXES[0]))
     for frame in (*frames, covered, frames[-1], 0 * covered, frames[-1]):
         exposure.adapt(Frame(frame))
         assert exposure.gain == 1
+
+
+def test_a_dark_first_frame_is_lifted_unless_that_would_clip_the_target():
+    dark, pose = FRAMES[0] // 8, Pose(120, 100, 20, 20)
+    assert Exposure(Frame(dark), pose).gain > 4
+    dark[97:103, 117:123] = 200
+    assert Exposure(Frame(dark), pose).gain == 1
 
 
 def test_a_target_that_is_hidden_while_the_light_falls_is_regained():
