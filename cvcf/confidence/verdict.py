@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from cvcf._numeric.arrays import Floats
 from cvcf.appearance.localiser import Detection
 from cvcf.boxes import Pose
-from cvcf.confidence.cues import NAMES, STEADY, Drift
+from cvcf.confidence.cues import NAMES, Drift
 from cvcf.confidence.model import INPUTS
 
 _INSIDE, _OUTSIDE, _RESPONSE = map(NAMES.index, ("inside_last", "outside_last", "response"))
@@ -14,9 +14,9 @@ _PATTERN = [NAMES.index(f"{part}_last") for part in ("thumbnail", "ring", "shape
 _RESIDENT, _MEMORY = (
     [NAMES.index(f"{p}_{kind}") for p in ("shape", "palette")] for kind in ("resident", "memory")
 )
-_CONTINUITY, _USUALLY = map(INPUTS.index, ("continuity_lowest", "parallax_steady_usual"))
-_LATELY = [INPUTS.index(f"{n}_smoothed") for n in ("palette_distractor", "palette_memory", "shape_verifier")]
-_MARGIN, _SLOWED = 0.25, 0.5
+_CONTINUITY = INPUTS.index("continuity_lowest")
+_LIKENESSES = [NAMES.index(name) for name in ("palette_distractor", "palette_memory", "shape_verifier")]
+_MARGIN = 0.3
 _OTHER_COLOURS, _SAME_PATTERN, _TIE, _BREAK = 0.75, 0.6, 0.1, 0.5
 
 
@@ -52,10 +52,8 @@ class Verdict:
 
     @property
     def is_background(self) -> bool:
-        """It has slowed against its surround, and has a distractor's colours and not the target's shape."""
-        if self.inputs[STEADY] > self.inputs[_USUALLY] - _SLOWED:
-            return False
-        distractor, target, shape = self.inputs[_LATELY]
+        """Its colours are a distractor's, and its shape is not the target's."""
+        distractor, target, shape = self.inputs[_LIKENESSES]
         return bool(distractor - target > _MARGIN > shape)
 
     @property

@@ -20,6 +20,7 @@ from cvcf.tracking.states import Lost, State, Tentative, Tracking
 _LET_GO = 0.15  # Of the loss threshold: the score under which a box is no longer even followed.
 _WORTH_FOLLOWING = 0.3  # Likewise, the score from which a candidate is followed.
 _LEAD = 0.1  # By so much a candidate must beat the followed box.
+_RISE = 0.15  # A frame, for a weak candidate: once followed, it resembles itself.
 _SAFE = 0.9  # The score under which a copy of the follower is set aside. It lags an occlusion by frames.
 _CERTAIN, _STEADY = 0.95, 0.15  # Such a score stands while the response stays within this of its own.
 # In frames.
@@ -144,6 +145,8 @@ class Loop:
             verdict = self.judge.held(frame, detection, expected, follower.history)
         if verdict.is_background:
             verdict.score /= 2  # The model leans on the follower, which has learned the occluder by now.
+        if isinstance(self._state, Tentative) and self._state.taken_at < self._threshold:
+            verdict.score = min(verdict.score, self.score + _RISE)
         if verdict.is_relit and self.found:
             self._trusted = self._pending = None  # They know only the old light.
             follower.localiser.relearn_colours(detection)
