@@ -39,7 +39,7 @@ _RUN_WEIGHT = 60  # In frames: a long video counts for no more than this.
 # By kind of run. The rare scenes have one round only, and make up for it.
 _WEIGHTS = {"real": 1.4, "scenery": 0.5, "flight": 0.75, "passage": 1.2, "experiment": 2, "covering": 4}
 _DISTURBED = 1.5
-_CAUTION = 1.2  # Divides the odds. Development sets are easier than users' video.
+_CAUTION = 1.8  # Divides the odds. Development sets are easier than users' video.
 _EXAMPLES = 200_000  # Drawn for a fit.
 _EPOCHS = 16
 _MEMBERS, _UNITS, _DECAY = 4, 16, 0.5  # A few small perceptrons, whose log-odds are averaged.

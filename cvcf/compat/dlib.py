@@ -9,6 +9,7 @@ import numpy as np
 
 from cvcf.boxes import Box, Pose, beside, checked_box
 from cvcf.compat.rectangles import drectangle, edges_of, point, rectangle
+from cvcf.confidence.judge import TRUSTED
 from cvcf.patches import Frame
 from cvcf.tracking.keywords import Keywords, spelt_out
 from cvcf.tracking.tracker import create
@@ -71,7 +72,8 @@ class correlation_tracker:
         across, down = wanted.x - zoom * own.x, wanted.y - zoom * own.y
         to_frame = np.array([[zoom, 0, across + (zoom - 1) / 2], [0, zoom, down + (zoom - 1) / 2]])
         flags, size = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, image.shape[1::-1]
-        if not scout.update(cv2.warpAffine(image, to_frame, size, None, flags, cv2.BORDER_REPLICATE))[0]:
+        found, _ = scout.update(cv2.warpAffine(image, to_frame, size, None, flags, cv2.BORDER_REPLICATE))
+        if not found or scout.getTrackingScore() < TRUSTED:  # A correction is taken on trust.
             return None
         x, y, width, height = (zoom * value for value in scout.box)
         x, y = x + across, y + down

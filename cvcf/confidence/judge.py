@@ -31,6 +31,7 @@ from cvcf.confidence.verdict import Verdict
 from cvcf.patches import Frame
 
 TRUSTED = 0.75  # The score from which a frame may enter the long-term memory.
+SAFE = 0.9  # Under this score a box may show an occluder, since the score lags by some frames.
 _RECENT_RATE, _USUAL_RATE, _TRUSTED_RATE = 0.12, 0.03, 0.05
 _LOOKS = ("shape_last", "palette_last", "thumbnail_last")
 _LOOK, _LATELY = (itemgetter(*(INPUTS.index(name + end) for name in _LOOKS)) for end in ("", "_smoothed"))

@@ -5,7 +5,7 @@ from cvcf.appearance.exemplars import OUTSIDE
 from cvcf.appearance.localiser import Detection
 from cvcf.boxes import Pose, beside
 from cvcf.confidence.cues import LAST
-from cvcf.confidence.judge import TRUSTED, Home, Judge
+from cvcf.confidence.judge import SAFE, Home, Judge
 from cvcf.confidence.verdict import Verdict
 from cvcf.features.steps import Steps
 from cvcf.patches import Frame
@@ -35,7 +35,7 @@ class Recovery:
         self._frames = 0
         self.score = 0.0
         self._beaten, self._beaten_until = last, 0
-        self.intruder: Floats | None = None  # The exemplar of what took the target's place at a break.
+        self.intruder: Floats | None = None  # The exemplar of what the follower was on when it was let go.
 
     def best_candidate(
         self, frame: Frame, bar: float, found: Verdict | None = None, rival: Regression | None = None
@@ -88,7 +88,7 @@ class Recovery:
 
     def _is_intruder(self, candidate: Verdict) -> bool:
         """It is doubtful, and more like the intruder than like the target as last trusted."""
-        if self.intruder is None or candidate.score >= TRUSTED:
+        if self.intruder is None or candidate.score >= SAFE:
             return False
         difference = self.intruder - self.trusted.history.references[LAST]
         return bool(candidate.exemplar[:OUTSIDE] @ difference[:OUTSIDE] > 0)

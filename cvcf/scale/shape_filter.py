@@ -24,7 +24,7 @@ _SURE_ANGLE = 0.55  # A deforming target fakes turns, and real ones are rarer th
 _SURE_PROPORTIONS = 0.45
 _SUDDEN = 0.75  # When the size filter's response falls to this share of its last, every filter is asked.
 # A frame. What changes by more than this, in radians or in the logarithm, is estimated again in the next.
-_QUICK_SIZE, _QUICK_PROPORTIONS, _QUICK_ANGLE = 0.01, 0.012, 0.02
+_QUICK_SIZE, _QUICK_PROPORTIONS, _QUICK_ANGLE = 0.01, 0.012, 0.012
 # A frame. Most targets keep their proportions and stay upright, so a change that is not confirmed is undone.
 _SAME_PROPORTIONS, _UPRIGHT = 0.025, 0.015
 

@@ -4,7 +4,7 @@ from cvcf.appearance.exemplars import exemplars_of, is_blank
 from cvcf.appearance.localiser import Detection
 from cvcf.appearance.memory import ExemplarMemory
 from cvcf.boxes import Pose, beside
-from cvcf.confidence.judge import TRUSTED, Judge
+from cvcf.confidence.judge import SAFE, TRUSTED, Judge
 from cvcf.confidence.verdict import Verdict
 from cvcf.features.steps import Steps
 from cvcf.patches import Frame
@@ -21,7 +21,6 @@ _LET_GO = 0.15  # Of the loss threshold: the score under which a box is no longe
 _WORTH_FOLLOWING = 0.3  # Likewise, the score from which a candidate is followed.
 _LEAD = 0.1  # By so much a candidate must beat the followed box.
 _RISE = 0.15  # A frame, for a weak candidate: once followed, it resembles itself.
-_SAFE = 0.9  # The score under which a copy of the follower is set aside. It lags an occlusion by frames.
 _CERTAIN, _STEADY = 0.95, 0.15  # Such a score stands while the response stays within this of its own.
 # In frames.
 _STANDS = 3
@@ -107,6 +106,10 @@ class Loop:
 
     def _follow(self, frame: Frame) -> Steps[None]:
         follower, is_easy = self.follower, self._is_easy()
+        last = follower.history.held
+        if last and self.found and isinstance(self._state, Tentative) and self._glimpse.is_repeat(frame):
+            yield from self._gives_way(frame, last)  # Its verdict stands, but the search goes on.
+            return
         may_rest = is_easy and follower.may_rest(self._frames)
         if may_rest and (pose := self._glimpse.aligned(frame, self._motion.continued(follower.pose))):
             self.pose = follower.pose = self._confined(follower.rest(frame, pose))
@@ -162,10 +165,10 @@ class Loop:
         if verdict.score < _LET_GO * self._threshold or (not is_found and verdict.is_break):
             self.follower = self._trusted = self._trusted or self.follower
             self._state = Lost(state.recovery if isinstance(state, Tentative) else self._recovery())
-            if verdict.is_break and isinstance(state, Tracking):
+            if not isinstance(state, Tentative) or state.taken_at == 1:
                 self._state.recovery.intruder = verdict.exemplar
             return True
-        if self._threshold and verdict.score < max(_SAFE, self._threshold) and not self._trusted:
+        if self._threshold and verdict.score < max(SAFE, self._threshold) and not self._trusted:
             self._trusted, self._forked_at = self.follower.fork(), self._frames
         if is_found and not (isinstance(state, Tentative) and self._frames <= state.until):
             self._state = Tracking()
@@ -185,6 +188,8 @@ class Loop:
         held = verdict if is_found else None
         if other := (yield from state.recovery.best_candidate(frame, bar, held, rival)):
             is_same = beside(verdict.pose, other.pose, 0.5)
+            if is_same and other.score < SAFE:  # The follower has seen how it came there.
+                return False
             if held:
                 state.recovery.pass_over(held.pose)
             self._take(frame, state.recovery, other, state.taken_at if is_same else other.score)
@@ -214,7 +219,7 @@ class Loop:
         self.score, self._pending = verdict.score, self._pending or verdict
         if verdict.score >= TRUSTED and isinstance(self._state, Tracking):
             self.judge.trust(verdict)
-            if verdict.score >= _SAFE or self._frames > self._forked_at + _PROBATION:
+            if verdict.score >= SAFE or self._frames > self._forked_at + _PROBATION:
                 self._trusted = None
             if self._frames >= self._remembered_at + _REMEMBER_EVERY * (1 if self._frames < _YOUNG else 2):
                 self.judge.remember(self._pending, survey(self.follower, frame, self._frames))
