@@ -112,6 +112,8 @@ def test_a_dark_first_frame_is_lifted_unless_that_would_clip_the_target():
 
 
 def test_a_target_that_is_hidden_while_the_light_falls_is_regained():
-    dim = [frame // 3 for frame in (*[background()] * 5, *[scene((200, 150, 44, 36))] * 10)]
+    dim = [
+        frame // 3 for frame in (*[background()] * 5, *(scene((x, 150, 44, 36)) for x in range(182, 201, 2)))
+    ]
     run = follow(cvcf.create(), [*FRAMES, *[background()] * 5, *dim], BOXES[0])
     assert not run[20][0] and overlap(run[-1][1], (200, 150, 44, 36)) > 0.7
