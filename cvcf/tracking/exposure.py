@@ -73,6 +73,5 @@ def _compare(now: Pixels, before: Pixels) -> tuple[float, bool]:
     has_moved = _correlation(now, before, 3 * _SIDE) < _SAME_VIEW
     is_large = abs(change) > (_LEAST_STEP if has_moved else _LEAST_CHANGE)
     is_general = max(rises, falls) > _AGREEMENT * (rises + falls + ties)
-    return change if is_large and is_general and _correlation(
-        now, before, 0
-    ) > _SAME_SCENE else 0.0, has_moved
+    is_clear = is_large and is_general and _correlation(now, before, 0) > _SAME_SCENE
+    return change if is_clear else 0.0, has_moved
